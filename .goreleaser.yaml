@@ -1,0 +1,23 @@
+version: 2
+project_name: parley
+
+builds:
+  - main: ./cmd/parley
+    env: [CGO_ENABLED=0]
+    goos: [linux, darwin]
+    goarch: [amd64, arm64]
+    flags: [-trimpath]
+    ldflags: ["-s -w -X main.release=v{{ .Version }}"]
+    mod_timestamp: "{{ .CommitTimestamp }}"
+
+archives:
+  - formats: [tar.gz]
+    name_template: "parley_{{ .Version }}_{{ .Os }}_{{ .Arch }}"
+    wrap_in_directory: true
+    files: [LICENSE, README.md, docs, examples, deploy/parley.service]
+
+checksum:
+  name_template: checksums.txt
+
+release:
+  draft: true
