@@ -58,7 +58,7 @@ func TestSet(t *testing.T) {
 		{"flow lines with commas", "a: {\n  b: 1, # c\n}\n", "a.d", text("2"), "a: {\n  b: 1, # c\n  d: 2,\n}\n"},
 		{"flow closed on the line", "a: {b: 1,\n    c: 2}\n", "a.d", text("3"), "a: {b: 1,\n    c: 2,\n    d: 3}\n"},
 
-		{"to a block", "a: x # c\nb: 1\n", "a", text("one\n\n  two\n"), "a: | # c\n  one\n\n  two\nb: 1\n"},
+		{"to a block", "a: x # c\nb: 1\n", "a", text("one\n\n  two\n"), "a: | # c\n  one\n\n    two\nb: 1\n"},
 		{"to a stripped block", "a: x", "a", text("one\ntwo"), "a: |-\n  one\n  two\n"},
 		{"to a kept block", "a: x\nb: 1\n", "a", text("one\n\n"), "a: |+\n  one\n\nb: 1\n"},
 		{"from a block", "a: >- # c\n  one\n  two\n\nb: 1\n", "a", text("x"), "a: x # c\n\nb: 1\n"},

@@ -22,7 +22,7 @@ func SetVariable(envText, name, value string) (string, error) {
 	var quote string
 	if strings.Contains(value, "'") {
 		quote = `"`
-	} else if strings.Trim(value, nameChars+"-+.,:/@%=") != "" {
+	} else if value == "" || strings.Trim(value, nameChars+"-+.,:/@%=") != "" {
 		quote = "'"
 	}
 	written := quote + value + quote
@@ -34,7 +34,7 @@ func SetVariable(envText, name, value string) (string, error) {
 		}
 		comment := commentAfter(strings.TrimSpace(old))
 		lines[i] = left + "=" + written + comment
-		if comment != "" && (value == "" || quote != "" && (strings.Contains(value, quote) || strings.HasSuffix(comment, quote))) {
+		if comment != "" && quote != "" && (strings.Contains(value, quote) || strings.HasSuffix(comment, quote)) {
 			// At the end of the line, the comment would be read as part of the value.
 			lines[i] = strings.TrimSpace(comment) + "\n" + left + "=" + written
 		}
@@ -50,7 +50,10 @@ func commentAfter(value string) string {
 			return ""
 		}
 		if _, rest, _ := strings.Cut(value[1:], value[:1]); strings.HasPrefix(strings.TrimSpace(rest), "#") {
-			return strings.TrimSuffix(rest[:strings.IndexByte(rest, '#')], " ") + " " + strings.TrimSpace(rest)
+			if comment := " " + strings.TrimSpace(rest); !strings.HasSuffix(rest, comment) {
+				return comment // an unquoted value needs the space
+			}
+			return rest
 		}
 	}
 	before, _, _ := strings.Cut(value, " #")

@@ -75,7 +75,7 @@ func (f *File) drafts(path []string, want *node) []string {
 		return f.remove(p)
 	}
 	// A section that is an alias goes on following its anchor in the other keys.
-	if p.entry != nil && p.depth < len(path) && want.at(path) != nil && path[p.depth] != mergeKey {
+	if p.entry != nil && p.depth < len(path) && want.at(path) != nil {
 		if to, ok := p.entry.Value.(*ast.AliasNode); ok && f.Has(path[:p.depth]...) {
 			own := path[p.depth : p.depth+1]
 			link := &node{kind: alias, text: to.Value.GetToken().Value}
@@ -144,10 +144,9 @@ func (f *File) replace(r renderer, entry *ast.MappingValueNode, value *node) str
 		return f.replaceItems(items, value)
 	}
 	head, body := r.value(value, f.indent(f.start(entry.Key)))
-	start, gap := end, " "
+	gap := " "
 	if f.end(old) > 0 {
-		start = f.start(old)
-		gap = f.text[after:start]
+		gap = f.text[after:f.start(old)]
 	} else if entry.Start == entry.Key.GetToken() { // as in {key}
 		gap = ": "
 	}
