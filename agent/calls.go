@@ -103,7 +103,7 @@ func (r *run) callTool(ctx context.Context, tool tools.Tool, arguments, position
 		return result, errors.New("the arguments must be a JSON object")
 	}
 	call := tools.Call{Arguments: json.RawMessage(arguments), Key: r.turn.Key + "-" + position, User: r.turn.User, Attachment: r.turn.Attachment}
-	result, err = tool.Run(context.WithValue(ctx, callerKey{}, r), call)
+	result, err = probeOf(ctx).Call(context.WithValue(ctx, callerKey{}, r), tool, call)
 	result.Text = r.redact(result.Text)
 	return result, err
 }

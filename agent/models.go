@@ -108,6 +108,7 @@ func (r *run) attempt(ctx context.Context, req model.Request) (model.Response, e
 	}
 	began := time.Now()
 	resp, err := m.Complete(callCtx, req)
+	probeOf(ctx).Asked(ModelCall{r.agent.Name, m.Name, req, resp, err, time.Since(began)})
 	if err != nil {
 		if callCtx.Err() != nil {
 			r.spend(m.Price.of(guessUsage(req, resp))) // the provider charges for a call that is given up

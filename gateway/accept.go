@@ -19,9 +19,13 @@ const (
 	maxSubjectBytes = 1000
 )
 
-// Accept implements channels.Inbox. It decides each message's thread in the
-// transaction that stores it, so the order of arrival is the order of answering.
-func (ch *channel) Accept(ctx context.Context, messages ...chat.Inbound) error {
+// Accept is channels.Inbox.Accept for the named channel. It decides each message's thread
+// in the transaction that stores it, so the order of arrival is the order of answering.
+func (g *Gateway) Accept(ctx context.Context, channel string, messages ...chat.Inbound) error {
+	ch := g.channels[channel]
+	if ch == nil {
+		return errChannelGone
+	}
 	if len(messages) == 0 {
 		return nil
 	}
@@ -31,7 +35,7 @@ func (ch *channel) Accept(ctx context.Context, messages ...chat.Inbound) error {
 		m.Subject, m.Text, m.Quoted = chat.Clip(m.Subject, maxSubjectBytes), chat.Clip(m.Text, maxTextBytes), chat.Clip(m.Quoted, maxTextBytes)
 		arrivals[i] = arrival{ch: ch, message: m, clues: clues}
 	}
-	err := ch.g.commit(ctx, func(c *change) error {
+	err := g.commit(ctx, func(c *change) error {
 		for i := range arrivals {
 			if err := arrivals[i].store(c); err != nil {
 				return err
@@ -48,6 +52,7 @@ func (ch *channel) Accept(ctx context.Context, messages ...chat.Inbound) error {
 	for i := range arrivals {
 		if e := &arrivals[i].entry; e.Outcome != "" {
 			ch.log.Info("a message was recorded and not answered", "outcome", e.Outcome, "sender", e.Message.Sender)
+			g.opts.Observer.Ended(Report{Kind: e.Kind, Channel: ch.Name, Entries: 1, Outcome: e.Outcome, Reason: e.Reason})
 		}
 	}
 	return nil

@@ -32,7 +32,7 @@ func (g *Gateway) commit(ctx context.Context, work func(*change) error) error {
 }
 
 func (g *Gateway) recheckSends() {
-	for _, sender := range g.senders {
+	for _, sender := range g.current.Load().senders {
 		sender.Recheck()
 	}
 }
@@ -60,7 +60,7 @@ func (c *change) send(s store.Send) error {
 // dispatch has the sender of a queued send woken. If its channel has been taken
 // out of the config, the send waits for the channel's return.
 func (c *change) dispatch(s store.Send) {
-	if sender, ok := c.g.senders[s.Channel]; ok {
+	if sender, ok := c.g.current.Load().senders[s.Channel]; ok {
 		c.after = append(c.after, func() { sender.Wake(s.Lane()) })
 	}
 }

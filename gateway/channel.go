@@ -1,25 +1,13 @@
 package gateway
 
 import (
-	"context"
-	"fmt"
-	"log/slog"
-	"net/http"
-	"sync/atomic"
-	"time"
-
-	"golang.org/x/time/rate"
-
 	"parley/channels"
 	"parley/chat"
-	"parley/chat/retry"
 	"parley/people"
 	"parley/store"
 	"parley/threading"
 	"parley/workflow"
 )
-
-const maxReconnectPause = 30 * time.Second
 
 // Channel is a configured channel.
 type Channel struct {
@@ -37,70 +25,12 @@ type Channel struct {
 	Stream bool
 }
 
-// channel is a running Channel, and the channels.Inbox of its adapter.
+// channel is a running Channel.
 type channel struct {
 	Channel
-	g       *Gateway
-	log     *slog.Logger
-	webhook http.Handler
-	health  health
-
-	// signals keeps typing and drafts from crowding replies out at the provider.
-	signals *rate.Limiter
-	// quickAnswers counts the latest answers in a row that came too soon for a draft.
-	quickAnswers atomic.Int64
+	*line
+	g *Gateway
 }
-
-func newChannel(g *Gateway, c Channel) *channel {
-	ch := &channel{Channel: c, g: g, log: g.opts.Log.With("channel", c.Name), signals: rate.NewLimiter(signalsPerSecond, 2*signalsPerSecond)}
-	ch.health.log = ch.log
-	ch.webhook = c.Adapter.Webhook(ch)
-	return ch
-}
-
-// listen keeps the adapter listening until ctx ends.
-func (ch *channel) listen(ctx context.Context) {
-	for {
-		err := ch.listenOnce(ctx)
-		if err == nil || ctx.Err() != nil {
-			return
-		}
-		failures := ch.health.disconnected(ch.g.opts.Redact(err.Error()))
-		if retry.Wait(ctx, retry.Delay(failures, maxReconnectPause, channels.Classify(err).After)) != nil {
-			return
-		}
-	}
-}
-
-// listenOnce keeps a panic in one adapter from stopping the other channels.
-func (ch *channel) listenOnce(ctx context.Context) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("panic: %v", cause)
-		}
-	}()
-	return ch.Adapter.Listen(ctx, ch)
-}
-
-// Connected implements channels.Inbox.
-func (ch *channel) Connected() { ch.health.connected() }
-
-// Report implements channels.Inbox.
-func (ch *channel) Report(ctx context.Context, receipt channels.Receipt) error {
-	return ch.g.senders[ch.Name].Report(ctx, receipt)
-}
-
-// Cursor implements channels.Inbox.
-func (ch *channel) Cursor(ctx context.Context, name string) (string, error) {
-	return ch.g.db.Read(ctx).Setting(ch.cursorName(name))
-}
-
-// SaveCursor implements channels.Inbox.
-func (ch *channel) SaveCursor(ctx context.Context, name, value string) error {
-	return ch.g.db.Write(ctx, func(tx *store.Tx) error { return tx.SaveSetting(ch.cursorName(name), value) })
-}
-
-func (ch *channel) cursorName(name string) string { return "cursor " + ch.Name + " " + name }
 
 // threading returns the rules by which a message to be answered at to finds its thread.
 func (ch *channel) threading(to chat.Destination) threading.Channel {

@@ -125,6 +125,7 @@ func (t *turn) reply(c *change, end ending, draft string) error {
 
 // announce tells those who wait that the turn's end has been committed.
 func (t *turn) announce(end ending) {
+	t.g.opts.Observer.Ended(t.report(end))
 	if t.run != nil {
 		t.g.callers.answer(t.run.Key, t.result(end))
 	}

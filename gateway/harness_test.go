@@ -49,6 +49,11 @@ func (f modelFunc) Complete(_ context.Context, req model.Request) (model.Respons
 	return f(req), nil
 }
 
+type unobserved struct{}
+
+func (unobserved) Ended(gateway.Report) {}
+func (unobserved) Sent(store.Send)      {}
+
 // site is a running Gateway with a mail channel and a chat channel.
 type site struct {
 	*gateway.Gateway
@@ -68,6 +73,7 @@ func start(db *store.Store, answer modelFunc, opts gateway.Options) *site {
 	for name, a := range map[string]*adapter{"mail": s.mail, "chat": s.chat} {
 		opts.Channels = append(opts.Channels, gateway.Channel{Name: name, Agent: "a", Adapter: a, Allow: people.List{people.Anyone}})
 	}
+	opts.Observer = unobserved{}
 	s.Gateway = gateway.New(db, opts)
 	s.Start()
 	return s

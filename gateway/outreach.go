@@ -86,7 +86,8 @@ func (ch *channel) reachOut(c *change, body store.EntryBody, otherwise string) (
 
 // fireReminder is a reminders.Fire. One whose channel has left the config gets its
 // outcome like any message.
-func (g *Gateway) fireReminder(tx *store.Tx, r store.Reminder) (after func(), err error) {
+func (k *core) fireReminder(tx *store.Tx, r store.Reminder) (after func(), err error) {
+	g := k.current.Load()
 	c := &change{Tx: tx, g: g}
 	m := chat.Inbound{
 		Key: fmt.Sprint("reminder ", r.ID, " ", r.Due.UnixMicro()), Sender: r.Author, Trust: chat.Verified,

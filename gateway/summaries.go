@@ -15,7 +15,6 @@ const maxSummaries = 64
 // summarizer writes summaries in the background. Nothing records that one is due:
 // if it is skipped, fails or is cut off, the thread's next turn asks again.
 type summarizer struct {
-	g       *Gateway
 	ctx     context.Context
 	stop    context.CancelFunc
 	running sync.WaitGroup
@@ -24,9 +23,9 @@ type summarizer struct {
 	busy map[string]bool
 }
 
-func newSummarizer(g *Gateway) *summarizer {
+func newSummarizer() *summarizer {
 	ctx, stop := context.WithCancel(context.Background())
-	return &summarizer{g: g, ctx: ctx, stop: stop, busy: map[string]bool{}}
+	return &summarizer{ctx: ctx, stop: stop, busy: map[string]bool{}}
 }
 
 // request has the summary for a finished turn's audience brought up to date, at
@@ -43,7 +42,7 @@ func (s *summarizer) request(t *turn) {
 		ctx, cancel := context.WithTimeout(s.ctx, defaultTimeout)
 		defer cancel()
 		if err := s.write(ctx, t); err != nil && s.ctx.Err() == nil && !errors.Is(err, store.ErrStale) {
-			s.g.opts.Log.Warn("a thread could not be summarised", "thread", t.claim.ThreadID, "cause", err)
+			t.g.opts.Log.Warn("a thread could not be summarised", "thread", t.claim.ThreadID, "cause", err)
 		}
 		s.mu.Lock()
 		defer s.mu.Unlock()
@@ -71,8 +70,8 @@ func (s *summarizer) write(ctx context.Context, t *turn) error {
 	if err != nil {
 		return err
 	}
-	return s.g.db.Write(ctx, func(tx *store.Tx) error {
-		if err := errors.Join(tx.AddSpend(t.claim.TurnID(), spend), s.g.charge(tx, t.accounts, usageOf(spend, 0))); err != nil {
+	return t.g.db.Write(ctx, func(tx *store.Tx) error {
+		if err := errors.Join(tx.AddSpend(t.claim.TurnID(), spend), t.g.charge(tx, t.accounts, usageOf(spend, 0))); err != nil {
 			return err
 		}
 		return tx.SaveSummary(view.ThreadID, t.audience(), store.Summary{Through: backlog.Through, Text: text}, erasures)

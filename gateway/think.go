@@ -42,6 +42,9 @@ func (t *turn) think(ctx context.Context) (ending, error) {
 	if len(t.g.opts.Workflows) > 0 {
 		ctx = context.WithValue(ctx, callerKey{}, host{turn: t})
 	}
+	if probe := t.g.opts.Probe; probe != nil {
+		ctx = agent.WithProbe(ctx, probe)
+	}
 	began, work := time.Now(), t.runAgent
 	if t.workflow != nil {
 		work = t.runWorkflow

@@ -175,6 +175,9 @@ func (t *turn) audience() chat.Readers {
 func (t *turn) begin(c *change) (end *ending, err error) {
 	entry := t.last()
 	if err := t.resolve(entry); err != nil {
+		if t.g != t.g.current.Load() {
+			return nil, store.ErrStale // the config that has just come may have what is missing
+		}
 		return &ending{outcome: chat.Failed, reason: err.Error(), offRecord: true}, nil //nolint:nilerr // it is the outcome
 	}
 	if end, err := t.beginEvent(c); err != nil || end != nil {

@@ -61,6 +61,7 @@ func (tx *Tx) Erase(person chat.ID) error {
 		`DELETE FROM memory_terms WHERE (owner, created_at) IN (SELECT owner, created_at FROM memories WHERE owner = $1 OR author = $1)`,
 		`DELETE FROM memories WHERE owner = $1 OR author = $1`,
 		`DELETE FROM reminders WHERE owner = $1 OR author = $1`,
+		`DELETE FROM test_inputs WHERE person = $1`,
 		`DELETE FROM links WHERE person = $1 OR other = $1`,
 		`DELETE FROM link_requests WHERE person = $1 OR other = $1`,
 		`DELETE FROM usage WHERE account IN ('` + PersonAccount + `' || $1, '` + ClaimantAccount + `' || $1)`,

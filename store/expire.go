@@ -88,9 +88,11 @@ func (tx *Tx) expireEntries(cutoff time.Time) (more bool, err error) {
 	return true, tx.SaveSetting(expiryCursor, strconv.FormatInt(through, 10))
 }
 
-// ExpireCounters removes the meters and link requests whose time is over.
+// ExpireCounters removes the meters, link requests and passes whose time is over.
 func (tx *Tx) ExpireCounters(cutoff time.Time) (more bool, err error) {
-	return false, tx.doAll([]string{`DELETE FROM meters WHERE ends_at < $1`, `DELETE FROM link_requests WHERE expires_at < $1`}, cutoff)
+	return false, tx.doAll([]string{
+		`DELETE FROM meters WHERE ends_at < $1`, `DELETE FROM link_requests WHERE expires_at < $1`, `DELETE FROM passes WHERE expires_at < $1`,
+	}, cutoff)
 }
 
 func (tx *Tx) expire(cutoff time.Time, statements ...string) (more bool, err error) {

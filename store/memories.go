@@ -33,6 +33,12 @@ func (r Reader) Memories(owner chat.ID, limit int) ([]Memory, error) {
 	return list(r, memoryFields, `SELECT `+memoryColumns+` FROM memories WHERE owner = $1 ORDER BY created_at DESC LIMIT $2`, string(owner), limit)
 }
 
+// MemoriesBefore is Memories for those created before a time.
+func (r Reader) MemoriesBefore(owner chat.ID, before time.Time, limit int) ([]Memory, error) {
+	return list(r, memoryFields, `SELECT `+memoryColumns+` FROM memories WHERE owner = $1 AND created_at < $2
+		ORDER BY created_at DESC LIMIT $3`, string(owner), before, limit)
+}
+
 // PinnedMemories returns all of an owner's pinned memories.
 func (r Reader) PinnedMemories(owner chat.ID) ([]Memory, error) {
 	return list(r, memoryFields, `SELECT `+memoryColumns+` FROM memories
@@ -51,7 +57,7 @@ func (r Reader) Memory(owner chat.ID, created time.Time) (Memory, error) {
 
 // MemoriesWith returns the Created of an owner's newest memories that hold a term.
 func (r Reader) MemoriesWith(owner chat.ID, term terms.Term, limit int) ([]time.Time, error) {
-	return list(r, func(t *time.Time) []any { return []any{timeColumn{t}} },
+	return list(r, singleTime,
 		`SELECT created_at FROM memory_terms WHERE owner = $1 AND term = $2 ORDER BY created_at DESC LIMIT $3`, string(owner), term.Text, limit)
 }
 

@@ -107,6 +107,11 @@ func (r Reader) Messages(threadID string, before int64, limit int) ([]Message, e
 	return messages, err
 }
 
+// Message returns the message with the given id.
+func (r Reader) Message(id int64) (Message, error) {
+	return one(r, messageFields, `SELECT `+messageColumns+` FROM messages WHERE id = $1`, id)
+}
+
 // Share lets more people read the messages that a thread holds so far. Tool
 // calls and their results are never shared.
 type Share struct {

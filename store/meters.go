@@ -12,3 +12,8 @@ func (tx *Tx) Count(subject, meter string, period time.Duration) (int, error) {
 			ends_at = CASE WHEN meters.ends_at > $3 THEN meters.ends_at ELSE $4 END
 		RETURNING used`, subject, meter, now, now.Add(period))
 }
+
+// Uncount takes back one Count.
+func (tx *Tx) Uncount(subject, meter string) error {
+	return tx.do(`UPDATE meters SET used = used - 1 WHERE subject = $1 AND meter = $2 AND used > 0`, subject, meter)
+}

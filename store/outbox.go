@@ -147,6 +147,11 @@ func (r Reader) SendsOf(turnID int64) ([]Send, error) {
 	return list(r, sendFields, `SELECT `+sendColumns+` FROM outbox WHERE turn_id = $1 ORDER BY id`, turnID)
 }
 
+// FailedSends returns the newest of those that the provider refused or could not deliver.
+func (r Reader) FailedSends(limit int) ([]Send, error) {
+	return list(r, sendFields, `SELECT `+sendColumns+` FROM outbox WHERE state = 'failed' OR receipt = 'failed' ORDER BY id DESC LIMIT $1`, limit)
+}
+
 // Unsent returns the oldest sends in a lane that are not done.
 func (r Reader) Unsent(channel, lane string, limit int) ([]Send, error) {
 	return list(r, sendFields, `SELECT `+sendColumns+` FROM outbox

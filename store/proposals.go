@@ -116,6 +116,11 @@ func (r Reader) PendingProposals(limit int) ([]Proposal, error) {
 	return list(r, proposalFields, `SELECT `+proposalColumns+` FROM proposals WHERE state = 'pending' ORDER BY expires_at LIMIT $1`, limit)
 }
 
+// CountPending returns how many proposals are undecided, up to limit.
+func (r Reader) CountPending(limit int) (int, error) {
+	return one(r, single[int], `SELECT count(*) FROM (SELECT 1 FROM proposals WHERE state = 'pending' LIMIT $1) AS few`, limit)
+}
+
 // Proposals returns the newest proposals in any state.
 func (r Reader) Proposals(limit int) ([]Proposal, error) {
 	return list(r, proposalFields, `SELECT `+proposalColumns+` FROM proposals ORDER BY created_at DESC LIMIT $1`, limit)

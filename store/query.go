@@ -94,6 +94,8 @@ func one[T any](r Reader, fields func(*T) []any, query string, args ...any) (row
 // single is the fields of a row with one column.
 func single[T any](value *T) []any { return []any{value} }
 
+func singleTime(t *time.Time) []any { return []any{timeColumn{t}} }
+
 // orZero turns ErrNotFound into the zero value.
 func orZero[T any](value T, err error) (T, error) {
 	if errors.Is(err, ErrNotFound) {

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"crypto/rand"
 	"database/sql"
 	"errors"
 	"net/url"
@@ -15,12 +16,16 @@ import (
 	"github.com/ncruces/go-sqlite3"
 	"github.com/ncruces/go-sqlite3/driver"
 	"github.com/ncruces/go-sqlite3/ext/fts5"
+	"github.com/ncruces/go-sqlite3/vfs/memdb"
 	"github.com/pressly/goose/v3"
 )
 
 // sqliteEngine has one writer, which commits in groups, and a pool of readers.
 type sqliteEngine struct {
-	lock    *flock.Flock
+	// take keeps other processes out, if it can, until release.
+	take    func() (bool, error)
+	release func() error
+
 	readers *sql.DB
 	reads   *statements
 	writers *sql.DB
@@ -41,6 +46,20 @@ func connectSQLite(path string) (engine, error) {
 		return nil, err
 	}
 	source := "file:" + (&url.URL{Path: path}).EscapedPath() + "?modeof=" + strings.ReplaceAll(url.QueryEscape(path), "+", "%20")
+	lock := flock.New(path + ".lock")
+	return openSQLite(source, lock.TryLock, lock.Close)
+}
+
+func connectMemory() (engine, error) {
+	name := rand.Text()
+	memdb.Create(name, nil)
+	return openSQLite("file:/"+name+"?vfs=memdb", func() (bool, error) { return true, nil }, func() error {
+		memdb.Delete(name)
+		return nil
+	})
+}
+
+func openSQLite(source string, take func() (bool, error), release func() error) (engine, error) {
 	writers, err := driver.Open(source+"&_pragma=journal_mode(wal)&_pragma=synchronous(full)&_pragma=secure_delete(on)", setUp)
 	if err != nil {
 		return nil, err
@@ -53,7 +72,8 @@ func connectSQLite(path string) (engine, error) {
 	readers.SetMaxOpenConns(poolSize)
 	readers.SetMaxIdleConns(poolSize)
 	return &sqliteEngine{
-		lock:    flock.New(path + ".lock"),
+		take:    take,
+		release: release,
 		readers: readers,
 		reads:   &statements{prepare: readers.PrepareContext},
 		writers: writers,
@@ -70,7 +90,7 @@ func setUp(conn *sqlite3.Conn) error {
 }
 
 func (e *sqliteEngine) own(context.Context, func()) error {
-	locked, err := e.lock.TryLock()
+	locked, err := e.take()
 	if err == nil && !locked {
 		return ErrInUse
 	}
@@ -113,7 +133,7 @@ func (e *sqliteEngine) close() error {
 	if e.writer != nil {
 		err = errors.Join(e.writer.close(), e.writer.db.close())
 	}
-	return errors.Join(err, e.readers.Close(), e.writers.Close(), e.lock.Close())
+	return errors.Join(err, e.readers.Close(), e.writers.Close(), e.release())
 }
 
 // statements is a querier that prepares each query once. It never passes a

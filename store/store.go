@@ -50,9 +50,26 @@ func Open(ctx context.Context, location string) (*Store, error) {
 	if err != nil {
 		return nil, describe(location, err)
 	}
+	s, err := start(ctx, engine)
+	if err != nil {
+		return nil, describe(location, err)
+	}
+	return s, nil
+}
+
+// Scratch returns an empty database that is kept in memory until it is closed.
+func Scratch(ctx context.Context) (*Store, error) {
+	engine, err := connectMemory()
+	if err != nil {
+		return nil, err
+	}
+	return start(ctx, engine)
+}
+
+func start(ctx context.Context, engine engine) (*Store, error) {
 	s := &Store{engine: engine, node: rand.Text()[:10], lost: make(chan struct{})}
 	if err := s.start(ctx); err != nil {
-		return nil, errors.Join(describe(location, err), engine.close())
+		return nil, errors.Join(err, engine.close())
 	}
 	return s, nil
 }
@@ -99,6 +116,12 @@ func describe(location string, err error) error {
 // Lost is closed if another process has taken the database while this one was cut
 // off from it. This one must then stop.
 func (s *Store) Lost() <-chan struct{} { return s.lost }
+
+// Shared reports whether other nodes may be using the database too.
+func (s *Store) Shared() bool {
+	_, shared := s.engine.(*postgresEngine)
+	return shared
+}
 
 // Close waits for the writes in hand and releases the database.
 func (s *Store) Close() error { return s.engine.close() }

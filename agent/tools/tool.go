@@ -16,6 +16,8 @@ type Tool struct {
 	ReadOnly bool
 	// Resumable tools go on from where a call with the same Key broke off.
 	Resumable bool
+	// Remote tools reach beyond Parley.
+	Remote bool
 	// AsUser tools act for Call.User, and are offered only where there is one.
 	AsUser bool
 	// Check, if set, says what Run would refuse in a call's arguments.

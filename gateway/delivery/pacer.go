@@ -15,8 +15,6 @@ import (
 // slot at a time and slots are given in order of asking, so a chat with a long
 // reply takes turns with the others.
 type pacer struct {
-	rate *float64
-
 	mu sync.Mutex
 	// media and recipients hold the time of the next free slot.
 	media      map[string]time.Time
@@ -24,15 +22,15 @@ type pacer struct {
 	pruneAt    int
 }
 
-func newPacer(rate *float64) *pacer {
-	return &pacer{rate: rate, media: map[string]time.Time{}, recipients: map[chat.ID]time.Time{}}
+func newPacer() *pacer {
+	return &pacer{media: map[string]time.Time{}, recipients: map[chat.ID]time.Time{}}
 }
 
-// wait returns when a message may be sent to the recipient.
-func (p *pacer) wait(ctx context.Context, to chat.ID, traits channels.Traits) error {
+// wait returns when a message may be sent to the recipient. chosen is Options.Rate.
+func (p *pacer) wait(ctx context.Context, to chat.ID, traits channels.Traits, chosen *float64) error {
 	rate := traits.Rate
-	if p.rate != nil {
-		if rate = *p.rate; rate == 0 {
+	if chosen != nil {
+		if rate = *chosen; rate == 0 {
 			return nil
 		}
 	}

@@ -27,7 +27,7 @@ func (s *Sender) Report(ctx context.Context, receipt channels.Receipt) error {
 		if errors.Is(err, store.ErrNotFound) {
 			return nil
 		}
-		if err != nil || send.Channel != s.opts.Channel || !strings.EqualFold(send.Nonce, nonce) {
+		if err != nil || send.Channel != s.channel || !strings.EqualFold(send.Nonce, nonce) {
 			return err
 		}
 		if receipt.Failure == nil {
@@ -38,6 +38,6 @@ func (s *Sender) Report(ctx context.Context, receipt channels.Receipt) error {
 				return err
 			}
 		}
-		return tx.SaveReceipt(send, store.Failed, s.opts.Redact(receipt.Failure.Error()))
+		return tx.SaveReceipt(send, store.Failed, s.courier.Load().opts.Redact(receipt.Failure.Error()))
 	})
 }

@@ -65,7 +65,8 @@ func deliver(t *testing.T, o *outlet, rate *float64, messages ...string) (sends 
 			way = finder{o}
 		}
 		sender := delivery.NewSender(db, delivery.Options{
-			Channel: "c", Outlet: way, Rate: rate, Health: func(error) {}, Redact: strings.Clone, Log: slog.New(slog.DiscardHandler),
+			Channel: "c", Outlet: way, Rate: rate, Health: func(error) {}, Ended: func(store.Send) {},
+			Redact: strings.Clone, Log: slog.New(slog.DiscardHandler),
 		})
 		sender.Resume()
 		for _, message := range messages {

@@ -36,16 +36,19 @@ type Queues interface {
 type Runner struct {
 	queues Queues
 	log    *slog.Logger
-	slots  chan struct{}
 
 	ctx      context.Context // ends when workers must give up
 	abort    context.CancelFunc
 	draining chan struct{}
 	sweepDue chan struct{}
+	resumed  sync.Once
 	running  sync.WaitGroup
 
 	mu      sync.Mutex
+	limit   int
 	workers map[string]chan struct{}
+	// changed is signalled when a worker ends, the limit changes or draining begins.
+	changed sync.Cond
 	alarm   *time.Timer
 	alarmAt time.Time
 }
@@ -54,29 +57,51 @@ type Runner struct {
 // for until Resume is called.
 func New(queues Queues, limit int, log *slog.Logger) *Runner {
 	ctx, abort := context.WithCancel(context.Background())
-	return &Runner{
-		queues: queues, log: log, slots: make(chan struct{}, limit),
+	r := &Runner{
+		queues: queues, log: log, limit: limit,
 		ctx: ctx, abort: abort, draining: make(chan struct{}), sweepDue: make(chan struct{}, 1),
 		workers: map[string]chan struct{}{},
 	}
+	r.changed.L = &r.mu
+	return r
+}
+
+// SetLimit changes the limit. Workers that are past it finish.
+func (r *Runner) SetLimit(limit int) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.limit = limit
+	r.changed.Broadcast()
+}
+
+// Rest returns once no worker is running, and reports whether it had to wait.
+func (r *Runner) Rest() (waited bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for ; len(r.workers) > 0; waited = true {
+		r.changed.Wait()
+	}
+	return waited
 }
 
 // Resume takes up the work that is in the store, now and whenever some has had
-// to be left there.
+// to be left there. It can be called again.
 func (r *Runner) Resume() {
 	signal(r.sweepDue)
-	r.running.Go(func() {
-		for {
-			select {
-			case <-r.sweepDue:
-				if err := r.sweep(); err != nil {
-					r.fail("", err)
-				}
-			case <-r.draining:
-				return
+	r.resumed.Do(func() { r.running.Go(r.keepSweeping) })
+}
+
+func (r *Runner) keepSweeping() {
+	for {
+		select {
+		case <-r.sweepDue:
+			if err := r.sweep(); err != nil {
+				r.fail("", err)
 			}
+		case <-r.draining:
+			return
 		}
-	})
+	}
 }
 
 // Wake says that a queue has new work. It never blocks.
@@ -85,12 +110,9 @@ func (r *Runner) Wake(key string) {
 	defer r.mu.Unlock()
 	if woken, busy := r.workers[key]; busy {
 		signal(woken)
-		return
-	}
-	select {
-	case r.slots <- struct{}{}:
+	} else if len(r.workers) < r.limit {
 		r.start(key)
-	default:
+	} else {
 		signal(r.sweepDue)
 	}
 }
@@ -103,6 +125,7 @@ func (r *Runner) Recheck() { r.sweepAt(time.Now().Add(errorPause)) }
 func (r *Runner) Drain(ctx context.Context) {
 	r.mu.Lock()
 	close(r.draining)
+	r.changed.Broadcast()
 	if r.alarm != nil {
 		r.alarm.Stop()
 	}
@@ -112,13 +135,19 @@ func (r *Runner) Drain(ctx context.Context) {
 	r.abort()
 }
 
-// start uses the slot that its caller took. The caller holds mu.
-func (r *Runner) start(key string) {
+func (r *Runner) isDraining() bool {
 	select {
 	case <-r.draining:
-		<-r.slots
-		return
+		return true
 	default:
+		return false
+	}
+}
+
+// start's caller holds mu.
+func (r *Runner) start(key string) {
+	if r.isDraining() {
+		return
 	}
 	woken := make(chan struct{}, 1)
 	r.workers[key] = woken
@@ -152,7 +181,7 @@ func (r *Runner) retire(key string, woken chan struct{}) bool {
 		return false
 	default:
 		delete(r.workers, key)
-		<-r.slots
+		r.changed.Broadcast()
 		return true
 	}
 }
@@ -212,19 +241,16 @@ func (r *Runner) sweep() error {
 
 // adopt returns false if the Runner is draining.
 func (r *Runner) adopt(key string) bool {
-	select {
-	case r.slots <- struct{}{}:
-	case <-r.draining:
-		return false
-	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if _, busy := r.workers[key]; busy {
-		<-r.slots
-	} else {
-		r.start(key)
+	for r.workers[key] == nil && !r.isDraining() {
+		if len(r.workers) < r.limit {
+			r.start(key)
+		} else {
+			r.changed.Wait()
+		}
 	}
-	return true
+	return !r.isDraining()
 }
 
 func signal(c chan struct{}) {

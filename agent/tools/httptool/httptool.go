@@ -79,6 +79,7 @@ func New(s Settings, transport http.RoundTripper, fault func(key, problem string
 	e.readParameters(s.Parameters, report)
 	tool := tools.Tool{
 		Tool:     model.Tool{Name: tools.SafeName(s.Name), Description: s.Description, Parameters: e.parameters.shown},
+		Remote:   true,
 		ReadOnly: s.ReadOnly,
 		AsUser:   s.AsUser,
 		Run:      e.run,

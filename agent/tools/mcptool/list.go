@@ -26,6 +26,19 @@ const (
 type offer struct {
 	tools    []tools.Tool
 	warnings []string
+	all      []Listed
+}
+
+// Listed is one of a server's tools, under the server's name for it.
+type Listed struct {
+	Name, Description string
+	Enabled           bool
+}
+
+// List is Tools, with those that are not enabled too.
+func (s *Server) List(ctx context.Context) ([]Listed, error) {
+	o, err := s.offer(ctx)
+	return o.all, err
 }
 
 func (s *Server) list(l *link) (offer, error) {
@@ -68,7 +81,8 @@ func (s *Server) offerOf(listed []*mcp.Tool) (o offer) {
 		}
 	}
 	for _, t := range listed {
-		if s.settings.Enable != nil && !slices.Contains(s.settings.Enable, t.Name) {
+		enabled := s.settings.Enable == nil || slices.Contains(s.settings.Enable, t.Name)
+		if o.all = append(o.all, Listed{t.Name, chat.Clip(cmp.Or(t.Description, t.Title), 200), enabled}); !enabled {
 			continue
 		}
 		tool, err := s.tool(t, modelName(t.Name, sharing))
@@ -116,6 +130,7 @@ func (s *Server) tool(t *mcp.Tool, name string) (tools.Tool, error) {
 	}
 	return tools.Tool{
 		Tool:     model.Tool{Name: name, Description: chat.Clip(cmp.Or(t.Description, t.Title), maxDescription), Parameters: schema.ForModel(doc)},
+		Remote:   true,
 		ReadOnly: s.settings.ReadOnly,
 		AsUser:   s.settings.AsUser,
 		Check:    validator.CheckJSON,

@@ -114,6 +114,11 @@ func (s Settings) check(fault func(key, problem string)) {
 // the server said has changed, but never for a server that is known to be down:
 // that is an error at once, while Server goes on trying.
 func (s *Server) Tools(ctx context.Context) ([]tools.Tool, error) {
+	o, err := s.offer(ctx)
+	return o.tools, err
+}
+
+func (s *Server) offer(ctx context.Context) (offer, error) {
 	s.mu.Lock()
 	if s.due() {
 		s.refresh()
@@ -129,13 +134,13 @@ func (s *Server) Tools(ctx context.Context) ([]tools.Tool, error) {
 	}
 	switch {
 	case s.life.Err() != nil:
-		return nil, errClosed
+		return offer{}, errClosed
 	case last != nil:
-		return last.tools, last.err
+		return last.offer, last.err
 	case ctx.Err() != nil:
-		return nil, ctx.Err()
+		return offer{}, ctx.Err()
 	}
-	return nil, errors.New("the MCP server is still starting")
+	return offer{}, errors.New("the MCP server is still starting")
 }
 
 // due reports whether a turn should start a round. After a failure the timer does.
