@@ -19,5 +19,6 @@ archives:
 checksum:
   name_template: checksums.txt
 
+# The archives are left in dist/, so this works in any clone, wherever it is hosted.
 release:
-  draft: true
+  disable: true
