@@ -50,20 +50,19 @@ func (s *Setup) addPrompt(name string, c *config.Agent) {
 	}
 }
 
-func (s *Setup) models() map[string]agent.Model {
-	models := map[string]agent.Model{}
+func (s *Setup) addModels() {
+	s.models = map[string]agent.Model{}
 	for name, m := range s.Models {
 		price := agent.Price{Input: m.Price.Input, Cached: *cmp.Or(m.Price.Cached, &m.Price.Input), Output: m.Price.Output}
-		models[name] = agent.Model{
+		s.models[name] = agent.Model{
 			Model: model.Limit(s.client(name), m.MaxConcurrent), Name: name, TextTools: !m.NativeTools, Price: price,
 			Turns: make(chan struct{}, 2*m.MaxConcurrent), // some are busy with tools, and the rest wait for one call at most
 		}
 	}
-	return models
 }
 
 // agents builds every agent. Those that share a model share its limit on calls.
-func (s *Setup) agents(db *store.Store, models map[string]agent.Model) map[string]*agent.Agent {
+func (s *Setup) agents(db *store.Store) map[string]*agent.Agent {
 	agents := map[string]*agent.Agent{}
 	for name, c := range s.Agents {
 		a := &agent.Agent{
@@ -74,7 +73,7 @@ func (s *Setup) agents(db *store.Store, models map[string]agent.Model) map[strin
 			Redact: s.Redact, Log: s.Log.With("agent", name),
 		}
 		for _, modelName := range append([]string{c.Model}, c.FallbackModels...) {
-			a.Models = append(a.Models, models[modelName])
+			a.Models = append(a.Models, s.models[modelName])
 		}
 		if c.Memory {
 			a.MemoryBudget, a.Store = c.MemoryBudget, db

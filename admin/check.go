@@ -82,16 +82,34 @@ func (s *Setup) networkTrials() []trial {
 		}
 	}
 	for _, c := range s.channels {
-		trials = append(trials, trial{"channel " + c.Name, c.settings.Open(s.env(c.Name)).Check})
+		trials = append(trials, s.channelTrial(c))
 	}
 	for i, t := range trials {
-		trials[i].try = func(ctx context.Context) ([]string, error) {
-			ctx, cancel := context.WithTimeout(ctx, checkTimeout)
-			defer cancel()
-			return t.try(ctx)
-		}
+		trials[i] = t.bounded()
 	}
 	return trials
+}
+
+func (t trial) bounded() trial {
+	return trial{t.subject, func(ctx context.Context) ([]string, error) {
+		ctx, cancel := context.WithTimeout(ctx, checkTimeout)
+		defer cancel()
+		return t.try(ctx)
+	}}
+}
+
+// channelTrial uses an adapter of its own, which has not signed in yet.
+func (s *Setup) channelTrial(c channelSetup) trial {
+	return trial{"channel " + c.Name, c.settings.Open(s.env(c.Name)).Check}
+}
+
+// CheckChannel is Check for one channel.
+func (s *Setup) CheckChannel(ctx context.Context, name string) (Finding, error) {
+	c, ok := s.channel(name)
+	if !ok {
+		return Finding{}, store.ErrNotFound
+	}
+	return s.find(ctx, s.channelTrial(c).bounded()), nil
 }
 
 // checkModel tries a model at the job that the agents give it.

@@ -5,10 +5,11 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"slices"
 	"strings"
-	"sync"
 	"time"
 
+	"parley/admin/sandbox"
 	"parley/chat"
 	"parley/gateway"
 	"parley/people"
@@ -23,44 +24,36 @@ const (
 	spareTurns = 2048
 )
 
-// Node is a Setup with its database open.
+// Node is a Service under one Setup. A call that takes a Node sees one config throughout.
 type Node struct {
+	*Service
 	Setup   *Setup
-	Store   *store.Store
 	Gateway *gateway.Gateway
 	workflow.Library
 	// Token is what callers of the API must show.
 	Token string
 
-	stopChores context.CancelFunc
-	chores     sync.WaitGroup
+	options      gateway.Options
+	stopIndexing context.CancelFunc
 }
 
-// Open opens the database, and fails with store.ErrInUse if another process has
-// it. The Node answers API calls, and touches no channel until Serve.
-func (s *Setup) Open(ctx context.Context) (*Node, error) {
-	db, err := store.Open(ctx, s.Database)
-	if err != nil {
-		return nil, err
-	}
-	n := &Node{Setup: s, Store: db, Token: s.APIToken, stopChores: func() {}}
-	err = db.Write(ctx, func(tx *store.Tx) (err error) {
-		if s.APIToken == "" {
+// newNode returns a Node without its Gateway.
+func (s *Service) newNode(ctx context.Context, setup *Setup) (*Node, error) {
+	n := &Node{Service: s, Setup: setup, Token: setup.APIToken, stopIndexing: func() {}}
+	err := s.Store.Write(ctx, func(tx *store.Tx) (err error) {
+		if setup.APIToken == "" {
 			n.Token, err = tx.InitSetting(tokenSetting, rand.Text())
 		}
-		return errors.Join(err, people.SetConfigured(tx, s.links))
+		return errors.Join(err, people.SetConfigured(tx, setup.links))
 	})
-	if err != nil {
-		return nil, errors.Join(err, db.Close())
-	}
-	n.Library = s.stock(db)
-	n.Gateway = gateway.New(db, s.gatewayOptions(n))
-	return n, nil
+	n.Library = setup.stock(s.Store)
+	n.options = setup.gatewayOptions(n)
+	return n, err
 }
 
 func (s *Setup) gatewayOptions(n *Node) gateway.Options {
 	options := gateway.Options{
-		Library: n.Library, Groups: s.groups, Channels: s.openChannels(), MaxTurns: spareTurns,
+		Library: n.Library, Groups: s.groups, Channels: s.gatewayChannels(), MaxTurns: spareTurns,
 		Limits: gateway.Limits{
 			TurnsPerMinute: s.Limits.TurnsPerPersonPerMinute,
 			Daily:          people.Budget{Turns: s.Limits.TurnsPerPersonPerDay, Tokens: s.Limits.TokensPerPersonPerDay, Segments: s.Limits.SMSSegmentsPerPersonPerDay},
@@ -69,7 +62,7 @@ func (s *Setup) gatewayOptions(n *Node) gateway.Options {
 		Staff:        gateway.Staff{Channel: s.Staff.Channel, Chat: chat.ParseID(s.Staff.Chat), Approvers: s.approvers},
 		ProposalLife: time.Duration(s.ProposalHours * float64(time.Hour)),
 		FilesURL:     s.publicPath("/files/"), Transport: s.transport, WebhookSecret: cmp.Or(s.WebhookSecret, n.Token),
-		Redact: s.Redact, Log: s.Log,
+		Observer: n.Tally, Redact: s.Redact, Log: s.Log,
 	}
 	for i, c := range options.Channels {
 		if c.Workflow != nil {
@@ -90,39 +83,71 @@ func (s *Setup) gatewayOptions(n *Node) gateway.Options {
 	return options
 }
 
-// Serve starts the channels, takes up unfinished work, keeps knowledge indexed,
-// and tells other processes that the API is at url.
-func (n *Node) Serve(ctx context.Context, url string) error {
-	if err := n.announce(ctx, url); err != nil {
-		return err
-	}
-	choreCtx, stop := context.WithCancel(context.WithoutCancel(ctx))
-	n.stopChores = stop
+// keepIndexing has the agents' knowledge follow their folders.
+func (n *Node) keepIndexing(ctx context.Context) {
+	ctx, n.stopIndexing = context.WithCancel(ctx)
 	for _, a := range n.Agents {
-		n.chores.Go(func() { a.Knowledge.Watch(choreCtx) })
+		n.chores.Go(func() { a.Knowledge.Watch(ctx) })
 	}
-	n.chores.Go(func() { n.keepExpiring(choreCtx) })
-	n.Gateway.Start()
+}
+
+// Index brings knowledge up to date, where no server is doing so.
+func (n *Node) Index(ctx context.Context) error {
+	for _, a := range n.Agents {
+		if err := a.Knowledge.Sync(ctx); err != nil {
+			return err
+		}
+	}
 	return nil
 }
 
-// Retire takes no more messages from channels that are listened to, and has other
-// processes wait for the database rather than call the API.
-func (n *Node) Retire(ctx context.Context) {
-	n.Gateway.StopListening()
-	if err := n.announce(ctx, ""); err != nil {
-		n.Setup.Log.Warn("the server's address could not be withdrawn", "error", err)
+// Erase removes all that is held on a person, and returns their ids. With compact,
+// it also rewrites the database's files.
+func (n *Node) Erase(ctx context.Context, id chat.ID, compact bool) (chat.Readers, error) {
+	erased, err := n.Gateway.Erase(ctx, id)
+	if n.Playground.Forget(erased); err == nil && compact {
+		err = n.Store.Compact(ctx)
 	}
+	return erased, err
 }
 
-func (n *Node) announce(ctx context.Context, url string) error {
-	return n.Store.Write(ctx, func(tx *store.Tx) error { return tx.Announce(url) })
+// Grant lets an agent send by itself on a topic. With an empty by it takes that back,
+// even if the config has lost the agent or the topic.
+func (n *Node) Grant(ctx context.Context, agent, topic string, by chat.ID) error {
+	return n.Store.Write(ctx, func(tx *store.Tx) error {
+		standing, err := tx.Standing(agent, topic)
+		switch {
+		case err != nil:
+			return err
+		case by == "" && standing.GrantedBy == "":
+			return Missing("grant")
+		case by != "" && n.Agents[agent] == nil:
+			return Missing("agent")
+		case by != "" && !slices.Contains(n.Topics(), topic):
+			return Missing("topic; the topics are " + strings.Join(n.Topics(), ", "))
+		}
+		return tx.Grant(agent, topic, by)
+	})
 }
 
-// Close finishes the work in hand for as long as ctx lasts, and releases the database.
-func (n *Node) Close(ctx context.Context) error {
-	n.stopChores()
-	n.Gateway.Drain(ctx)
-	n.chores.Wait()
-	return n.Store.Close()
+// Missing is a store.ErrNotFound that says what was looked for.
+type Missing string
+
+func (m Missing) Error() string { return "there is no such " + string(m) }
+func (Missing) Unwrap() error   { return store.ErrNotFound }
+
+// Stage returns what a sandbox needs. A type of channel that the config lacks gets a
+// stand-in under the type's name.
+func (n *Node) Stage() sandbox.Stage {
+	stage := sandbox.Stage{Options: n.options}
+	for i, c := range n.Setup.channels {
+		stage.Channels = append(stage.Channels, sandbox.Channel{Channel: n.options.Channels[i], Type: c.kind})
+	}
+	for _, t := range ChannelTypes() {
+		if !slices.ContainsFunc(stage.Channels, func(c sandbox.Channel) bool { return c.Type.Name == t.Name || c.Name == t.Name }) {
+			standIn := gateway.Channel{Name: t.Name, Adapter: t.Settings().Open(n.Setup.env(t.Name)), Allow: people.List{people.Anyone}}
+			stage.Channels = append(stage.Channels, sandbox.Channel{Channel: standIn, Type: t})
+		}
+	}
+	return stage
 }

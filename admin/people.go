@@ -59,7 +59,7 @@ func (s *Setup) checkDefaults() {
 
 // checkIDs holds the ids of links and staff against the channels, which must be valid.
 func (s *Setup) checkIDs() {
-	known := gateway.Options{Channels: s.openChannels(), Groups: s.groups}
+	known := gateway.Options{Channels: s.gatewayChannels(), Groups: s.groups}
 	for i, entries := range s.Links {
 		key := config.Item("links", i)
 		var ids []chat.ID

@@ -18,15 +18,15 @@ const (
 // Server is a running server that has the database.
 type Server struct{ URL, Token string }
 
-// Reach returns either a Node, if the database is free, or the Server that has it.
+// Reach returns either a Service, if the database is free, or the Server that has it.
 // While a command has it, or a server that is starting or stopping, Reach waits.
-func (s *Setup) Reach(ctx context.Context) (*Node, *Server, error) {
+func (s *Setup) Reach(ctx context.Context) (*Service, *Server, error) {
 	notice := time.AfterFunc(busyNotice, func() { s.Log.Warn("waiting for another parley process to finish with the database") })
 	defer notice.Stop()
 	for last := (Server{}); ; {
-		node, err := s.Open(ctx)
+		service, err := s.Open(ctx)
 		if !errors.Is(err, store.ErrInUse) {
-			return node, nil, err
+			return service, nil, err
 		}
 		// An address may be left from a crash, until the new owner has cleared it.
 		server := s.announced(ctx)

@@ -4,24 +4,12 @@ import (
 	"context"
 	"time"
 
-	"parley/chat/retry"
 	"parley/store"
 )
 
 const expiryInterval = time.Hour
 
-// keepExpiring removes what is past its retention, now and every hour.
-func (n *Node) keepExpiring(ctx context.Context) {
-	for {
-		if err := n.expire(ctx, time.Now()); err != nil && ctx.Err() == nil {
-			n.Setup.Log.Warn("old data could not be removed", "error", err)
-		}
-		if retry.Wait(ctx, expiryInterval) != nil {
-			return
-		}
-	}
-}
-
+// expire removes what is past its retention.
 func (n *Node) expire(ctx context.Context, now time.Time) error {
 	keep := n.Setup.Retention
 	// Traces and files hold what messages do, and so last no longer.

@@ -36,7 +36,7 @@ func (s *Scaffold) Try(set func(), key string) (faults config.Faults) {
 	set()
 	cfg, err := s.Config()
 	if err == nil {
-		_, err = NewSetup(cfg, func(func(string) string) *slog.Logger { return slog.New(slog.DiscardHandler) })
+		_, err = NewSetup(NewSource(s.path, func(func(string) string) *slog.Logger { return slog.New(slog.DiscardHandler) }), cfg)
 	}
 	faults, _ = errors.AsType[config.Faults](err)
 	faults = slices.DeleteFunc(faults, func(f config.Fault) bool { return !strings.HasPrefix(f.Key, key) })
@@ -85,9 +85,7 @@ func (s *Scaffold) Has(name string) bool {
 func (s *Scaffold) SetSecret(key, name, value string) {
 	if value != "" {
 		// A variable that is set keeps its value, so a new one needs a name of its own.
-		for base, n := name, 2; s.Has(name); n++ {
-			name = base + "_" + strconv.Itoa(n)
-		}
+		name = freeName(name, s.Has)
 		s.secrets = append(s.secrets, secret{name, value})
 	} else if !s.Has(name) {
 		return
@@ -161,7 +159,7 @@ func (s *Scaffold) Write() (files []string, err error) {
 	for _, known := range s.secrets {
 		lines.WriteString(known.name + "='" + known.value + "'\n")
 	}
-	envPath := filepath.Join(filepath.Dir(s.path), ".env")
+	envPath := config.EnvPath(filepath.Dir(s.path))
 	if err := errors.Join(appendTo(envPath, os.O_APPEND, 0o600, lines.String()), os.Chmod(envPath, 0o600)); err != nil {
 		return nil, errors.Join(err, os.Remove(s.path))
 	}

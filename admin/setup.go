@@ -1,16 +1,12 @@
-// Package admin is what operators do: turn a config into a running node, check
-// it, and write a new one.
+// Package admin is what operators do: turn a config into a running service, check
+// it, change it, and write a new one.
 package admin
 
 import (
-	"log/slog"
 	"maps"
-	"net/http"
 	"slices"
-	"strings"
 
 	"parley/agent"
-	"parley/agent/knowledge/extract"
 	"parley/agent/tools"
 	"parley/channels"
 	"parley/channels/email"
@@ -33,10 +29,7 @@ func ChannelTypes() []channels.Type {
 // Setup is a config with no faults, ready to be checked or run. Close it after use.
 type Setup struct {
 	*config.Config
-	// Log keeps the config's secrets out of what it writes.
-	Log *slog.Logger
-	// Redact removes the config's secrets from a text.
-	Redact func(string) string
+	*Source
 
 	channels  []channelSetup // in order of name
 	tools     map[string]tools.Source
@@ -45,20 +38,21 @@ type Setup struct {
 	approvers people.List
 	groups    people.Groups
 	links     [][]chat.ID
-	transport *http.Transport
-	extractor extract.Extractor
+	// loadedAt stamps its files.
+	loadedAt string
+	models   map[string]agent.Model
 }
 
 type channelSetup struct {
-	gateway.Channel // without its Adapter
+	gateway.Channel // without its Adapter, until all is valid
+	kind            channels.Type
 	settings        channels.Settings
 }
 
 // NewSetup finishes the validation of cfg. Its error is a config.Faults that holds
-// all that is wrong. newLog makes a logger that applies redact.
-func NewSetup(cfg *config.Config, newLog func(redact func(string) string) *slog.Logger) (*Setup, error) {
-	s := &Setup{Config: cfg, Redact: strings.Clone, tools: map[string]tools.Source{}, prompts: map[string]agent.Prompt{}, transport: newTransport()}
-	s.Log = newLog(func(text string) string { return s.Redact(text) })
+// all that is wrong.
+func NewSetup(source *Source, cfg *config.Config) (*Setup, error) {
+	s := &Setup{Config: cfg, Source: source, tools: map[string]tools.Source{}, prompts: map[string]agent.Prompt{}}
 	s.addWorkflows()
 	for name, tool := range cfg.Tools {
 		s.addTool(name, tool)
@@ -73,12 +67,16 @@ func NewSetup(cfg *config.Config, newLog func(redact func(string) string) *slog.
 	s.approvers = s.allowList("staff.approvers", cfg.Staff.Approvers)
 	s.checkDefaults()
 	if cfg.Err() == nil {
+		for i, c := range s.channels {
+			s.channels[i].Adapter = c.settings.Open(s.env(c.Name))
+		}
 		s.checkIDs()
 	}
 	if err := cfg.Err(); err != nil {
 		return nil, err
 	}
-	s.Redact = redactor(cfg.Secrets())
+	s.secrets.add(cfg.Secrets())
+	s.addModels()
 	return s, nil
 }
 
@@ -96,22 +94,28 @@ func (s *Setup) addChannel(name string, c *config.Channel) {
 	if !s.Choose(key+".type", &c.Type, names...) {
 		return
 	}
-	settings := types[slices.Index(names, c.Type)].Settings()
+	kind := types[slices.Index(names, c.Type)]
+	settings := kind.Settings()
 	s.DecodeChannel(name, settings)
 	settings.Validate(s.env(name), func(field, problem string) { s.Fault(key+"."+field, problem) })
-	s.channels = append(s.channels, channelSetup{settings: settings, Channel: gateway.Channel{
+	s.channels = append(s.channels, channelSetup{kind: kind, settings: settings, Channel: gateway.Channel{
 		Name: name, Agent: c.Agent, Workflow: s.library.Workflows[c.Workflow], Allow: allow,
 		OpenRefs: c.Ref == config.RefAnyone, SendRate: c.SendRate, Stream: c.Stream,
 	}})
 }
 
-// openChannels gives each channel a new adapter.
-func (s *Setup) openChannels() (opened []gateway.Channel) {
-	for _, c := range s.channels {
-		c.Adapter = c.settings.Open(s.env(c.Name))
-		opened = append(opened, c.Channel)
+func (s *Setup) channel(name string) (channelSetup, bool) {
+	if i := slices.IndexFunc(s.channels, func(c channelSetup) bool { return c.Name == name }); i >= 0 {
+		return s.channels[i], true
 	}
-	return opened
+	return channelSetup{}, false
+}
+
+func (s *Setup) gatewayChannels() (all []gateway.Channel) {
+	for _, c := range s.channels {
+		all = append(all, c.Channel)
+	}
+	return all
 }
 
 func (s *Setup) env(channel string) channels.Env {
@@ -132,20 +136,17 @@ func (s *Setup) publicPath(path string) string {
 }
 
 // Guide is what to paste where for one channel.
-type Guide struct{ Channel, Text string }
+type Guide struct {
+	Channel, Text string
+	// HookURL is empty without a public_url.
+	HookURL string
+}
 
 // Guides returns a Guide for each channel.
 func (s *Setup) Guides() []Guide {
 	guides := make([]Guide, len(s.channels))
 	for i, c := range s.channels {
-		guides[i] = Guide{c.Name, c.settings.Guide(s.env(c.Name))}
+		guides[i] = Guide{c.Name, c.settings.Guide(s.env(c.Name)), s.env(c.Name).HookURL}
 	}
 	return guides
-}
-
-// newTransport keeps enough idle connections that a busy gateway reuses them all.
-func newTransport() *http.Transport {
-	transport := http.DefaultTransport.(*http.Transport).Clone()
-	transport.MaxIdleConns, transport.MaxIdleConnsPerHost = 0, 1024
-	return transport
 }

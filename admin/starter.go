@@ -24,8 +24,7 @@ func Providers() []Provider {
 	}
 }
 
-const starterConfig = `
-models:
+const starterConfig = `models:
   main: {%s}
 agents:
   assistant:
@@ -33,10 +32,10 @@ agents:
     manual: true
 `
 
-// Starter returns the config that stands in for a missing file at path: SQLite,
+// starterText returns the config that stands in for a missing file: SQLite,
 // loopback only, and one agent that knows the manual. It uses the first provider
 // whose key env has, and otherwise the offline model.
-func Starter(path string, env config.Environment) (*config.Config, error) {
+func starterText(env config.Environment) string {
 	isSet := func(name string) bool {
 		value, _ := env(name)
 		return value != ""
@@ -55,5 +54,5 @@ func Starter(path string, env config.Environment) (*config.Config, error) {
 		}
 		break
 	}
-	return config.Parse(path, fmt.Sprintf(starterConfig, model), env)
+	return fmt.Sprintf(starterConfig, model)
 }

@@ -2,6 +2,7 @@ package admin
 
 import (
 	"cmp"
+	"context"
 	"path/filepath"
 	"sync"
 	"time"
@@ -11,6 +12,7 @@ import (
 	"parley/agent/tools/httptool"
 	"parley/agent/tools/mcptool"
 	"parley/config"
+	"parley/store"
 )
 
 // addTool validates a tool and makes it ready. It starts nothing.
@@ -62,13 +64,28 @@ func (s *Setup) sources(configured []*config.Source) (sources []agent.Source) {
 
 // Close stops the MCP servers that were started, and releases connections.
 func (s *Setup) Close() {
+	s.closeTools(nil)
+	s.extractor.Close()
+	s.transport.CloseIdleConnections()
+}
+
+// closeTools stops the MCP servers that are not among those kept.
+func (s *Setup) closeTools(kept map[string]tools.Source) {
 	var closing sync.WaitGroup
-	for _, source := range s.tools {
-		if server, ok := source.(*mcptool.Server); ok {
+	for name, source := range s.tools {
+		still, _ := kept[name].(*mcptool.Server)
+		if server, ok := source.(*mcptool.Server); ok && server != still {
 			closing.Go(server.Close)
 		}
 	}
 	closing.Wait()
-	s.extractor.Close()
-	s.transport.CloseIdleConnections()
+}
+
+// ServerTools lists the tools of the MCP server with that name, enabled or not.
+func (s *Setup) ServerTools(ctx context.Context, name string) ([]mcptool.Listed, error) {
+	server, ok := s.tools[name].(*mcptool.Server)
+	if !ok {
+		return nil, store.ErrNotFound
+	}
+	return server.List(ctx)
 }

@@ -103,9 +103,9 @@ func (s *Setup) workflowTool(name string, c *config.Tool) tools.Source {
 
 // stock returns the library with its agents, models and tools.
 func (s *Setup) stock(db *store.Store) workflow.Library {
-	lib, models := s.library, s.models()
-	lib.Agents, lib.Models, lib.Tools = s.agents(db, models), map[string]*agent.Agent{}, map[string]agent.Toolset{}
-	for name, m := range models {
+	lib := s.library
+	lib.Agents, lib.Models, lib.Tools = s.agents(db), map[string]*agent.Agent{}, map[string]agent.Toolset{}
+	for name, m := range s.models {
 		lib.Models[name] = &agent.Agent{Name: name, Models: []agent.Model{m}, Redact: s.Redact, Log: s.Log}
 	}
 	for _, set := range s.toolsets(sortedKeys(s.tools)) {

@@ -19,6 +19,9 @@ type Prompt struct {
 	secrets []string
 }
 
+// HasSecrets reports whether the text that it was read from holds keys.
+func (p Prompt) HasSecrets() bool { return len(p.secrets) > 0 }
+
 // ParsePrompt reads a prompt. The tools of a template make their calls on transport.
 func ParsePrompt(text string, transport http.RoundTripper) (Prompt, error) {
 	parsed, isTemplate, err := template.Parse(text)

@@ -62,9 +62,12 @@ func (s Toolset) Find(ctx context.Context, name string) (tools.Tool, error) {
 	return tools.Tool{}, errors.New("there is no tool " + name)
 }
 
+// Toolsets returns those of the agent's prompt and its config.
+func (a *Agent) Toolsets() []Toolset { return slices.Concat(a.Prompt.tools, a.Tools) }
+
 // Toolset returns the agent's own set of that name.
 func (a *Agent) Toolset(name string) (Toolset, bool) {
-	sets := slices.Concat(a.Prompt.tools, a.Tools)
+	sets := a.Toolsets()
 	if i := slices.IndexFunc(sets, func(s Toolset) bool { return s.Name == name }); i >= 0 {
 		return sets[i], true
 	}

@@ -68,6 +68,8 @@ type Traits struct {
 	Medium string
 	// Advice is at most one short sentence for the model on writing for it.
 	Advice string
+	// Markup is that of a Part's Text.
+	Markup Markup
 
 	// ShowsRef is true if every message sent shows the thread's token, and replies
 	// refer to the id that Send returned.
@@ -91,6 +93,19 @@ type Traits struct {
 	// ReplyCaps limit the replies to one sender, which ends loops with robots.
 	ReplyCaps []Cap
 }
+
+// Markup is a way of writing styled text.
+type Markup int
+
+// The markups.
+const (
+	NoMarkup Markup = iota
+	HTML
+	// Marks are *bold*, _italic_, ~struck~ and `code`.
+	Marks
+	// EscapedMarks are Marks with <url|label> for links, and &, < and > as entities.
+	EscapedMarks
+)
 
 // Cap allows Count events in each Period.
 type Cap struct {

@@ -4,6 +4,8 @@ import (
 	"log/slog"
 	"net/http"
 	"net/url"
+
+	"parley/chat"
 )
 
 // Type is a kind of channel that a config can name.
@@ -17,6 +19,8 @@ type Type struct {
 	// string lists, or pointers to such structs. A field tagged secret:"true" is
 	// kept out of logs and errors.
 	Settings func() Settings
+	// Example is the id of a made-up user, for trying the channel out.
+	Example chat.ID
 	// Questions are what "parley init" asks for a working channel.
 	Questions []Question
 }

@@ -34,8 +34,8 @@ type Config struct {
 	Limits        Limits     `yaml:"limits"`
 
 	// Dir is the folder that paths are relative to.
-	Dir     string
-	decoder *decoder
+	Dir string
+	Document
 }
 
 func (c *Config) setDefaults() {

@@ -1,6 +1,7 @@
 package config_test
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -28,7 +29,13 @@ func load(t *testing.T, files map[string]string) (*config.Config, error) {
 			t.Fatal(err)
 		}
 	}
-	cfg, err := config.Load(filepath.Join(dir, "parley.yaml"))
+	path := filepath.Join(dir, "parley.yaml")
+	text, textErr := config.ReadText(path)
+	env, envErr := config.ReadEnvironment(dir)
+	if err := errors.Join(textErr, envErr); err != nil {
+		return nil, err
+	}
+	cfg, err := config.Parse(path, text, env)
 	if err != nil {
 		return nil, err
 	}

@@ -14,11 +14,18 @@ type Environment func(name string) (value string, set bool)
 
 // ReadEnvironment returns the process's environment, backed by dir's .env file.
 func ReadEnvironment(dir string) (Environment, error) {
-	path := filepath.Join(dir, ".env")
-	text, err := ReadText(path)
+	text, err := ReadText(EnvPath(dir))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
+	return ParseEnvironment(EnvPath(dir), text)
+}
+
+// EnvPath returns the path of dir's .env file.
+func EnvPath(dir string) string { return filepath.Join(dir, ".env") }
+
+// ParseEnvironment is ReadEnvironment for a text that stands in for the file at path.
+func ParseEnvironment(path, text string) (Environment, error) {
 	values := map[string]string{}
 	for i, line := range strings.Split(text, "\n") {
 		line = strings.TrimSpace(line)
@@ -65,8 +72,11 @@ func isLetterOrDigit(r rune) bool {
 }
 
 // expand replaces each ${NAME} in s, and returns the values that it put in and
-// the names that are not set. "$${" stands for a plain "${".
+// the names that are not set. "$${" stands for a plain "${". A nil env changes nothing.
 func (env Environment) expand(s string) (expanded string, values, unset []string) {
+	if env == nil {
+		return s, nil, nil
+	}
 	var out strings.Builder
 	for {
 		before, rest, found := strings.Cut(s, "${")

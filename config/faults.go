@@ -18,7 +18,7 @@ type Fault struct {
 }
 
 func (f Fault) String() string {
-	return fmt.Sprintf("%s:%d: %s %s", f.File, f.Line, cmp.Or(f.Key, "the config"), f.Problem)
+	return fmt.Sprintf("%s:%d: %s %s", f.File, f.Line, cmp.Or(f.Key, "the file"), f.Problem)
 }
 
 // Faults are all that is wrong in a config, in the order of its lines.
@@ -32,18 +32,38 @@ func (fs Faults) Error() string {
 	return strings.Join(lines, "\n")
 }
 
+// Document collects the faults in one YAML document.
+type Document struct{ decoder *decoder }
+
 // Fault reports a problem with a key, on its line or that of the nearest key
 // above it that the file has.
-func (c *Config) Fault(key, problem string) { c.decoder.fault(key, problem) }
+func (c Document) Fault(key, problem string) { c.decoder.fault(key, problem) }
 
 // Err returns the Faults, or nil if there are none.
-func (c *Config) Err() error {
+func (c Document) Err() error {
 	faults := slices.Clone(c.decoder.faults)
 	if len(faults) == 0 {
 		return nil
 	}
 	slices.SortFunc(faults, func(a, b Fault) int { return cmp.Or(a.Line-b.Line, strings.Compare(a.Key, b.Key)) })
 	return faults
+}
+
+// Choose checks that a value is one of the choices, in any letter case, and sets
+// it to the choice's own spelling.
+func (c Document) Choose(key string, value *string, choices ...string) bool {
+	for _, choice := range choices {
+		if strings.EqualFold(*value, choice) {
+			*value = choice
+			return true
+		}
+	}
+	if *value == "" {
+		c.Fault(key, "is required: one of "+strings.Join(choices, ", "))
+	} else {
+		c.Fault(key, fmt.Sprintf("cannot be %q; %s", *value, Suggest(*value, choices)))
+	}
+	return false
 }
 
 // fault keeps only the first problem with a key, since later ones follow from it.

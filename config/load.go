@@ -18,38 +18,48 @@ import (
 
 const maxFileBytes = 4 << 20
 
-// Load reads the config file at path. It fails if the file cannot be read or is
-// not YAML. Other faults are collected, so that Err can report them together.
-func Load(path string) (*Config, error) {
-	text, err := ReadText(path)
-	if err != nil {
-		return nil, err
-	}
-	env, err := ReadEnvironment(filepath.Dir(path))
-	if err != nil {
-		return nil, err
-	}
-	return Parse(path, text, env)
-}
-
-// Parse is Load for a text that stands in for the file at path.
+// Parse reads the text of the config file at path. It fails if that is not YAML.
+// Other faults are collected, so that Err can report them together.
 func Parse(path, text string, env Environment) (*Config, error) {
-	root, err := parseYAML(path, text)
+	roots, err := parseYAML(path, text)
 	if err != nil {
 		return nil, err
 	}
+	if len(roots) > 1 {
+		return nil, fmt.Errorf("%s:%d: a second YAML document; remove the --- above it", path, roots[1].GetToken().Position.Line)
+	}
+	root := append(roots, nil)[0]
 	dir, err := filepath.Abs(filepath.Dir(path))
 	if err != nil {
 		return nil, err
 	}
-	c := &Config{Dir: dir, decoder: newDecoder(path, root, env)}
+	c := &Config{Dir: dir, Document: Document{newDecoder(path, root, env)}}
 	c.setDefaults()
 	c.decoder.value(root, "", reflect.ValueOf(c).Elem(), false)
 	c.validate()
 	return c, nil
 }
 
-func parseYAML(path, text string) (ast.Node, error) {
+// ReadDocuments fills a T from each YAML document in a file, as strictly as a config is
+// filled, but with ${NAME} as text. check reports the faults in a T's values.
+func ReadDocuments[T any](path string, check func(*T, Document)) ([]T, error) {
+	text, err := ReadText(path)
+	if err != nil {
+		return nil, err
+	}
+	roots, err := parseYAML(path, text)
+	values := make([]T, len(roots))
+	for i, root := range roots {
+		d := Document{newDecoder(path, root, nil)}
+		d.decoder.value(root, "", reflect.ValueOf(&values[i]).Elem(), false)
+		check(&values[i], d)
+		err = errors.Join(err, d.Err())
+	}
+	return values, err
+}
+
+// parseYAML returns the documents that are not empty.
+func parseYAML(path, text string) (roots []ast.Node, err error) {
 	file, err := parser.ParseBytes([]byte(text), 0)
 	if syntax, ok := errors.AsType[yaml.Error](err); ok {
 		// The library's own message quotes the file, which may hold secrets.
@@ -59,17 +69,12 @@ func parseYAML(path, text string) (ast.Node, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: not valid YAML: %w", path, err)
 	}
-	var root ast.Node
 	for _, doc := range file.Docs {
-		if _, directive := doc.Body.(*ast.DirectiveNode); doc.Body == nil || directive {
-			continue
+		if _, directive := doc.Body.(*ast.DirectiveNode); doc.Body != nil && !directive {
+			roots = append(roots, doc.Body)
 		}
-		if root != nil {
-			return nil, fmt.Errorf("%s:%d: a second YAML document; remove the --- above it", path, doc.Body.GetToken().Position.Line)
-		}
-		root = doc.Body
 	}
-	return root, nil
+	return roots, nil
 }
 
 // syntaxHint names the usual cause of a syntax error on a line.

@@ -102,23 +102,6 @@ func (c *Config) validateModel(key string, m *Model) {
 	}
 }
 
-// Choose checks that a value is one of the choices, in any letter case, and sets
-// it to the choice's own spelling.
-func (c *Config) Choose(key string, value *string, choices ...string) bool {
-	for _, choice := range choices {
-		if strings.EqualFold(*value, choice) {
-			*value = choice
-			return true
-		}
-	}
-	if *value == "" {
-		c.Fault(key, "is required: one of "+strings.Join(choices, ", "))
-	} else {
-		c.Fault(key, fmt.Sprintf("cannot be %q; %s", *value, Suggest(*value, choices)))
-	}
-	return false
-}
-
 // refer returns the entry of a section that name refers to, or nil. Where the
 // section has one entry, an empty name becomes that entry's.
 func refer[T any](c *Config, key string, name *string, section string, entries map[string]*T) *T {
@@ -179,7 +162,8 @@ func (c *Config) validateAgent(key string, a *Agent) {
 			c.Fault(key+".prompt_file", "cannot be given together with prompt")
 		}
 		var err error
-		if a.Prompt, err = ReadText(c.path(a.PromptFile)); err != nil {
+		a.PromptFile = c.path(a.PromptFile)
+		if a.Prompt, err = ReadText(a.PromptFile); err != nil {
 			c.Fault(key+".prompt_file", "cannot be read: "+err.Error())
 		} else if strings.TrimSpace(a.Prompt) == "" {
 			c.Fault(key+".prompt_file", "names an empty file")

@@ -86,7 +86,7 @@ func (v Verdict) decision(p store.Proposal) (store.Decision, error) {
 		return d, fmt.Errorf("text must have at most %d bytes", maxTextBytes)
 	case !v.Approve:
 		d.State, d.Note = store.Rejected, text
-	case text == "" || text == Describe(p):
+	case text == "" || text == Describe(p) || text == string(p.Action.Arguments):
 	case p.Kind == store.ProposedReply:
 		d.State, d.Edited = store.Edited, text
 	default:

@@ -1,44 +1,44 @@
-// Package web is Parley's HTTP server: the webhooks, the API and the probes.
+// Package web is Parley's HTTP server: the webhooks, the API, the console and the probes.
 package web
 
 import (
-	"bytes"
 	"errors"
-	"mime"
 	"net/http"
+	"sync"
 	"time"
 
 	"parley/admin"
 	"parley/store"
 	"parley/web/api"
+	"parley/web/console"
 )
 
 // fileLifetime is how long a provider, or a person given the link, can fetch an outbound file.
 const fileLifetime = 7 * 24 * time.Hour
 
-// NewServer returns the server for a node.
-func NewServer(node *admin.Node) *http.Server {
+// NewServer returns the server for a service.
+func NewServer(service *admin.Service) *http.Server {
 	mux := http.NewServeMux()
-	mux.Handle("/v1/", api.New(node))
+	mux.Handle("/v1/", api.New(service))
 	mux.HandleFunc("POST /hooks/{channel}", func(w http.ResponseWriter, r *http.Request) {
-		if hook := node.Gateway.Webhook(r.PathValue("channel")); hook != nil {
+		if hook := service.Node().Gateway.Webhook(r.PathValue("channel")); hook != nil {
 			hook.ServeHTTP(w, r)
 		} else {
 			http.Error(w, "no channel takes webhooks here", http.StatusNotFound)
 		}
 	})
-	mux.HandleFunc("GET /files/{id}", func(w http.ResponseWriter, r *http.Request) { serveFile(w, r, node.Store) })
+	mux.HandleFunc("GET /files/{id}", func(w http.ResponseWriter, r *http.Request) { serveFile(w, r, service.Store) })
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { say(w, "ok") })
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, r *http.Request) {
-		if _, err := node.Store.Read(r.Context()).ServerURL(); err != nil {
+		if _, err := service.Store.Read(r.Context()).ServerURL(); err != nil {
 			http.Error(w, "the database cannot be read", http.StatusServiceUnavailable)
 			return
 		}
 		say(w, "ready")
 	})
-	mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, _ *http.Request) {
-		say(w, `Parley is running. Talk to it with "parley chat", or through the API under /v1.`)
-	})
+	// Its templates are read on first use, which a gateway that nobody looks at is spared.
+	pages := sync.OnceValue(func() http.Handler { return console.New(service) })
+	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) { pages().ServeHTTP(w, r) })
 	return &http.Server{
 		Handler:           mux,
 		ReadHeaderTimeout: 10 * time.Second,
@@ -65,10 +65,5 @@ func serveFile(w http.ResponseWriter, r *http.Request, db *store.Store) {
 		http.NotFound(w, r)
 		return
 	}
-	h := w.Header()
-	h.Set("Content-Type", file.Type)
-	h.Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": file.Name}))
-	h.Set("X-Content-Type-Options", "nosniff")
-	h.Set("Content-Security-Policy", "sandbox")
-	http.ServeContent(w, r, "", file.Created, bytes.NewReader(file.Data))
+	api.Download(w, file.Attachment)
 }

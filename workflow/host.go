@@ -1,7 +1,6 @@
 package workflow
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -88,20 +87,35 @@ type Trial struct {
 	Draft string
 }
 
+// Acting is a step that a Trial does not carry out, and the exits that it can be given.
+type Acting struct {
+	ID    string
+	Exits []string
+}
+
+// ActingSteps returns the workflow's.
+func (w *Workflow) ActingSteps() (acting []Acting) {
+	for _, step := range w.Steps {
+		switch step.Action.(type) {
+		case *task:
+			acting = append(acting, Acting{step.ID, []string{exitDone, exitProposed, exitNotPossible}})
+		case *callTool:
+			acting = append(acting, Acting{step.ID, []string{exitDone, exitProposed}})
+		}
+	}
+	return acting
+}
+
 // CheckExits says what is wrong with a Trial's Exits.
 func (w *Workflow) CheckExits(exits map[string]string) error {
+	acting := w.ActingSteps()
 	for id, exit := range exits {
-		var possible []string
-		switch cmp.Or(w.step(id), &Step{}).Action.(type) {
-		case *task:
-			possible = []string{exitDone, exitProposed, exitNotPossible}
-		case *callTool:
-			possible = []string{exitDone, exitProposed}
-		default:
+		i := slices.IndexFunc(acting, func(a Acting) bool { return a.ID == id })
+		if i < 0 {
 			return fmt.Errorf("exits: %q is no agent.task or tool.call step", id)
 		}
-		if !slices.Contains(possible, exit) {
-			return fmt.Errorf("exits: step %s ends with one of %s", id, strings.Join(possible, ", "))
+		if !slices.Contains(acting[i].Exits, exit) {
+			return fmt.Errorf("exits: step %s ends with one of %s", id, strings.Join(acting[i].Exits, ", "))
 		}
 	}
 	return nil

@@ -73,7 +73,7 @@ func (s *settings) Open(env channels.Env) channels.Adapter {
 }
 
 func (s *settings) traits() channels.Traits {
-	traits := channels.Traits{Medium: "email", Advice: "Write only the body of the mail, with no subject line.", ShowsRef: true}
+	traits := channels.Traits{Medium: "email", Markup: channels.HTML, Advice: "Write only the body of the mail, with no subject line.", ShowsRef: true}
 	for _, limit := range []channels.Cap{{Count: s.MaxRepliesPerHour, Period: time.Hour}, {Count: s.MaxRepliesPerDay, Period: 24 * time.Hour}} {
 		if limit.Count > 0 {
 			traits.ReplyCaps = append(traits.ReplyCaps, limit)

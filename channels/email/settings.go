@@ -20,6 +20,7 @@ func Type() channels.Type {
 		Settings: func() channels.Settings {
 			return &settings{ThreadBy: byMail, MaxRepliesPerHour: 20, MaxRepliesPerDay: 100}
 		},
+		Example: "visitor@example.com",
 		Questions: []channels.Question{
 			{Key: "address", Prompt: "The agent's mail address"},
 			{Key: "imap.url", Prompt: "IMAP server", Default: "imaps://imap.gmail.com"},

@@ -36,7 +36,7 @@ var _ interface {
 // Traits gives no Rate, since Slack publishes a figure only for each channel.
 func (a *adapter) Traits(chat.Destination) channels.Traits {
 	return channels.Traits{
-		Medium: "Slack",
+		Medium: "Slack", Markup: channels.EscapedMarks,
 		Advice: "Keep it brief, as in a chat between colleagues.",
 		Drafts: true, KeepsSlash: true, PostsStartThreads: true,
 		Gap: time.Second,

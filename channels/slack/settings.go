@@ -17,6 +17,7 @@ func Type() channels.Type {
 		Name:     "slack",
 		Media:    []string{"Slack"},
 		Settings: func() channels.Settings { return &settings{} },
+		Example:  "slack:T0:U0",
 		Questions: []channels.Question{
 			{Key: "bot_token", Prompt: "Bot User OAuth Token (xoxb-...)", Secret: true},
 			{Key: "app_token", Prompt: "App-level token for Socket Mode (xapp-...; empty to use the Events API)", Secret: true},

@@ -35,7 +35,7 @@ func (a *adapter) Traits(to chat.Destination) channels.Traits {
 	if !isWhatsApp(r.theirs) {
 		return channels.Traits{Medium: "SMS", Advice: "Keep it short and simple, without emoji.", AnswersKeywords: true, Segmented: true, Rate: a.smsRate()}
 	}
-	traits := channels.Traits{Medium: "WhatsApp", AnswersKeywords: r.confirmed, Rate: 80, Gap: time.Second}
+	traits := channels.Traits{Medium: "WhatsApp", Markup: channels.Marks, AnswersKeywords: r.confirmed, Rate: 80, Gap: time.Second}
 	if r.ours == whatsAppSandbox {
 		traits.Rate = 1.0 / 3
 	}

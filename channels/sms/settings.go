@@ -16,6 +16,7 @@ func Type() channels.Type {
 		Name:     "twilio",
 		Media:    []string{"SMS", "WhatsApp"},
 		Settings: func() channels.Settings { return &settings{MaxSegments: 80, CatchUp: true} },
+		Example:  "+15555550100",
 		Questions: []channels.Question{
 			{Key: "account_sid", Prompt: "Twilio Account SID"},
 			{Key: "auth_token", Prompt: "Twilio Auth Token", Secret: true},

@@ -23,7 +23,7 @@ type adapter struct {
 }
 
 func (a *adapter) Traits(to chat.Destination) channels.Traits {
-	traits := channels.Traits{Medium: "Telegram", Drafts: true, Rate: 30, Gap: time.Second}
+	traits := channels.Traits{Medium: "Telegram", Markup: channels.HTML, Drafts: true, Rate: 30, Gap: time.Second}
 	if strings.HasPrefix(string(to.To), idPrefix+"-") {
 		// A draft in a group would be a real message, counted against its 20 a minute.
 		traits.Drafts, traits.Gap = false, 3*time.Second

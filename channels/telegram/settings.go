@@ -14,6 +14,7 @@ func Type() channels.Type {
 		Name:     "telegram",
 		Media:    []string{"Telegram"},
 		Settings: func() channels.Settings { return &settings{} },
+		Example:  "telegram:1",
 		Questions: []channels.Question{
 			{Key: "token", Prompt: "Bot token from @BotFather", Secret: true},
 		},

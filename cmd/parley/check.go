@@ -20,11 +20,11 @@ func checkCommand() *cobra.Command {
 	offline := cmd.Flags().Bool("offline", false, "use no network")
 	guide := cmd.Flags().Bool("guide", false, "also print what to paste where at each provider")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		cfg, err := loadFile(cmd)
+		source, err := newSource(cmd, slog.LevelError)
 		if err != nil {
 			return err
 		}
-		setup, err := newSetup(cmd, cfg, slog.LevelError)
+		setup, err := counted(source.Load())
 		if err != nil {
 			return err
 		}

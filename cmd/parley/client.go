@@ -44,7 +44,7 @@ func withClient(use func(cmd *cobra.Command, c *client, args []string) error) fu
 }
 
 func connect(ctx context.Context, setup *admin.Setup, use func(*client) error) error {
-	node, server, err := setup.Reach(ctx)
+	service, server, err := setup.Reach(ctx)
 	if err != nil {
 		return err
 	}
@@ -53,12 +53,13 @@ func connect(ctx context.Context, setup *admin.Setup, use func(*client) error) e
 	}
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
-		return errors.Join(err, node.Close(ctx))
+		return errors.Join(err, service.Close(ctx))
 	}
-	private := web.NewServer(node)
+	private := web.NewServer(service)
 	go private.Serve(listener) //nolint:errcheck // a failure shows in the calls
-	err = use(&client{Server: admin.Server{URL: localURL(listener), Token: node.Token}, ctx: ctx, setup: setup, node: node})
-	return errors.Join(err, private.Close(), node.Close(ctx))
+	node := service.Node()
+	err = use(&client{Server: admin.Server{URL: listenURL(listener.Addr().String()), Token: node.Token}, ctx: ctx, setup: setup, node: node})
+	return errors.Join(err, private.Close(), service.Close(ctx))
 }
 
 // index brings knowledge up to date where no server is doing so.
@@ -66,12 +67,7 @@ func (c *client) index() error {
 	if c.node == nil {
 		return nil
 	}
-	for _, agent := range c.node.Agents {
-		if err := agent.Knowledge.Sync(c.ctx); err != nil {
-			return err
-		}
-	}
-	return nil
+	return c.node.Index(c.ctx)
 }
 
 // warnOfUnreadFiles says what a server would have logged.

@@ -188,13 +188,17 @@ func (q *interview) finish() error {
 	if err != nil {
 		return err
 	}
+	source, err := newSource(q.cmd, slog.LevelError)
+	if err != nil {
+		return err
+	}
 	written, err := q.scaffold.Write()
 	if err != nil {
 		return err
 	}
 	w := q.cmd.OutOrStdout()
 	fmt.Fprintf(w, "\nWrote %s.\n", strings.Join(written, " and "))
-	setup, err := newSetup(q.cmd, cfg, slog.LevelError)
+	setup, err := counted(admin.NewSetup(source, cfg))
 	if err != nil {
 		return errors.Join(err, errors.New(`mend them in the file, then run "parley check --guide"`))
 	}

@@ -33,7 +33,8 @@ func rootCommand() *cobra.Command {
 		serveCommand(), initCommand(), checkCommand(), chatCommand(), askCommand(),
 		threadsCommand(), whyCommand(), retryCommand(), sendCommand(),
 		proposalsCommand(), trustCommand(), workflowsCommand(), casesCommand(),
-		memoryCommand(), peopleCommand(), knowledgeCommand(), tokenCommand(), versionCommand(),
+		memoryCommand(), peopleCommand(), knowledgeCommand(),
+		testCommand(), consoleCommand(), operatorsCommand(), tokenCommand(), versionCommand(),
 	)
 	return root
 }

@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"net"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -18,6 +19,7 @@ import (
 
 	"parley/admin"
 	"parley/config"
+	"parley/store"
 	"parley/web"
 )
 
@@ -43,13 +45,15 @@ func serve(cmd *cobra.Command) error {
 	ballast := make([]byte, ballastBytes)
 	defer runtime.KeepAlive(ballast)
 
-	ctx, starter := cmd.Context(), usesStarter(cmd)
+	ctx, hangUps := cmd.Context(), make(chan os.Signal, 1)
+	signal.Notify(hangUps, syscall.SIGHUP)
 	setup, err := loadSetup(cmd, slog.LevelInfo)
 	if err != nil {
 		return err
 	}
 	defer setup.Close()
-	node, other, err := setup.Reach(ctx)
+	starter := setup.IsStarter()
+	service, other, err := setup.Reach(ctx)
 	if err != nil {
 		return err
 	}
@@ -61,14 +65,14 @@ func serve(cmd *cobra.Command) error {
 		listener, err = net.Listen("tcp", "127.0.0.1:0")
 	}
 	if err != nil {
-		return errors.Join(err, node.Close(ctx))
+		return errors.Join(err, service.Close(ctx))
 	}
-	url := localURL(listener)
-	if err := node.Serve(ctx, url); err != nil {
-		return errors.Join(err, listener.Close(), node.Close(ctx))
+	url := listenURL(listener.Addr().String())
+	if err := service.Serve(ctx, url); err != nil {
+		return errors.Join(err, listener.Close(), service.Close(ctx))
 	}
 
-	server := web.NewServer(node)
+	server := web.NewServer(service)
 	server.ErrorLog = slog.NewLogLogger(setup.Log.Handler(), slog.LevelWarn)
 	stopped := make(chan error, 1)
 	go func() { stopped <- server.Serve(listener) }()
@@ -76,30 +80,57 @@ func serve(cmd *cobra.Command) error {
 	if starter {
 		welcome(cmd.OutOrStdout(), setup, url)
 	}
-	select {
-	case err = <-stopped:
-	case <-node.Store.Lost():
-		err = errors.New("another parley process took the database while it was out of reach")
-	case <-ctx.Done():
-	}
+	invite(ctx, cmd.OutOrStdout(), service, url)
+	err = await(ctx, service, hangUps, stopped)
 
 	setup.Log.Info("finishing the work in hand; a second signal stops at once, and loses nothing")
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTimeout)
 	defer cancel()
-	node.Retire(ctx)
+	service.Retire(ctx)
 	if server.Shutdown(ctx) != nil {
 		_ = server.Close() // what it cuts off is either stored or not acknowledged
 	}
-	return errors.Join(err, node.Close(ctx))
+	return errors.Join(err, service.Close(ctx))
 }
 
-// localURL returns the address at which this machine reaches a listener.
-func localURL(listener net.Listener) string {
-	address := *listener.Addr().(*net.TCPAddr)
-	if address.IP.IsUnspecified() {
-		address.IP = net.IPv4(127, 0, 0, 1)
+// listenURL returns the URL at which this machine reaches what listens on an address.
+func listenURL(address string) string {
+	host, port, _ := net.SplitHostPort(address) // it has been checked
+	if host == "" || net.ParseIP(host).IsUnspecified() {
+		host = "127.0.0.1"
 	}
-	return "http://" + address.String()
+	return "http://" + net.JoinHostPort(host, port)
+}
+
+// invite prints a link to the console for as long as no admin could sign in without one.
+func invite(ctx context.Context, w io.Writer, service *admin.Service, url string) {
+	setup := service.Node().Setup
+	name, hasPassword, err := service.Access.Admin(ctx)
+	if err == nil && !hasPassword {
+		var path string
+		if path, err = service.Access.Link(ctx, store.LinkPass, name); err == nil {
+			writeLink(w, url, setup.PublicURL, name, path)
+		}
+	}
+	if err != nil && ctx.Err() == nil {
+		setup.Log.Warn(`no link to the console could be made; "parley console" prints one`, "error", err)
+	}
+}
+
+// await returns when the server should stop, and reloads the config on SIGHUP meanwhile.
+func await(ctx context.Context, service *admin.Service, hangUps <-chan os.Signal, stopped <-chan error) error {
+	for {
+		select {
+		case <-hangUps:
+			_ = service.Reload(ctx) // it is logged
+		case err := <-stopped:
+			return err
+		case <-service.Store.Lost():
+			return errors.New("another parley process took the database while it was out of reach")
+		case <-ctx.Done():
+			return nil
+		}
+	}
 }
 
 func welcome(w io.Writer, setup *admin.Setup, url string) {
@@ -119,7 +150,7 @@ Talk to it from another terminal in this folder:
   %[3]s ask "How do I connect Telegram?"
   curl %[1]s/v1/run -H "Authorization: Bearer $(%[3]s token)" -d '{"userMessage": "What is Parley?"}'
 
-To connect SMS, email, Slack or Telegram:
+To connect SMS, email, Slack or Telegram, use the console, or:
   %[3]s init
 
 `, url, model, invocation())

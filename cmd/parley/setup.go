@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"log/slog"
 	"os"
 
@@ -20,46 +19,30 @@ const (
 
 func configPath(cmd *cobra.Command) string { return cmd.Flag(configFlag).Value.String() }
 
-// usesStarter reports whether there is no config, and none was asked for.
-func usesStarter(cmd *cobra.Command) bool {
-	_, err := os.Lstat(defaultConfig)
-	return !cmd.Flag(configFlag).Changed && errors.Is(err, fs.ErrNotExist)
-}
-
-// loadSetup reads the command's config, or the starter. Its log leaves out what is
-// below level, unless PARLEY_LOG names another.
+// loadSetup reads the command's config, or the starter if there is none and none was
+// asked for. Its log leaves out what is below level, unless PARLEY_LOG names another.
 func loadSetup(cmd *cobra.Command, level slog.Level) (*admin.Setup, error) {
-	cfg, err := loadConfig(cmd)
+	source, err := newSource(cmd, level)
 	if err != nil {
 		return nil, err
 	}
-	return newSetup(cmd, cfg, level)
+	source.OrStarter = !cmd.Flag(configFlag).Changed
+	return counted(source.Load())
 }
 
-func loadConfig(cmd *cobra.Command) (*config.Config, error) {
-	if !usesStarter(cmd) {
-		return loadFile(cmd)
+// counted says how many faults a config has.
+func counted(setup *admin.Setup, err error) (*admin.Setup, error) {
+	if faults, ok := errors.AsType[config.Faults](err); ok {
+		return nil, fmt.Errorf("the config has %s:\n%w", count(len(faults), "fault"), faults)
 	}
-	env, err := config.ReadEnvironment(".")
-	if err != nil {
-		return nil, err
-	}
-	return admin.Starter("starter", env)
+	return setup, err
 }
 
-func loadFile(cmd *cobra.Command) (*config.Config, error) {
-	cfg, err := config.Load(configPath(cmd))
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf(`there is no config at %s; "parley init" writes one`, configPath(cmd))
-	}
-	return cfg, err
-}
-
-func newSetup(cmd *cobra.Command, cfg *config.Config, level slog.Level) (*admin.Setup, error) {
+func newSource(cmd *cobra.Command, level slog.Level) (*admin.Source, error) {
 	if name := os.Getenv("PARLEY_LOG"); name != "" && level.UnmarshalText([]byte(name)) != nil {
 		return nil, errors.New("PARLEY_LOG must be debug, info, warn or error")
 	}
-	setup, err := admin.NewSetup(cfg, func(redact func(string) string) *slog.Logger {
+	return admin.NewSource(configPath(cmd), func(redact func(string) string) *slog.Logger {
 		return slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{
 			Level: level,
 			ReplaceAttr: func(_ []string, a slog.Attr) slog.Attr {
@@ -69,9 +52,5 @@ func newSetup(cmd *cobra.Command, cfg *config.Config, level slog.Level) (*admin.
 				return a
 			},
 		}))
-	})
-	if faults, ok := errors.AsType[config.Faults](err); ok {
-		return nil, fmt.Errorf("the config has %s:\n%w", count(len(faults), "fault"), faults)
-	}
-	return setup, err
+	}), nil
 }

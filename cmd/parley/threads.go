@@ -47,6 +47,16 @@ func threadsCommand() *cobra.Command {
 		&cobra.Command{Use: "list", Short: "List the newest threads", Args: cobra.NoArgs, RunE: withClient(list)},
 		&cobra.Command{Use: "show ID", Short: "Show a thread's messages", Args: cobra.ExactArgs(1), RunE: withClient(read)},
 		&cobra.Command{
+			Use: "test ID", Short: "Print a conversation test that replays a thread", Args: cobra.ExactArgs(1),
+			RunE: withClient(func(cmd *cobra.Command, c *client, args []string) error {
+				script, err := c.call(http.MethodGet, path("threads", args[0], "test"), nil)
+				if err == nil {
+					_, err = fmt.Fprint(cmd.OutOrStdout(), printable(string(script)))
+				}
+				return err
+			}),
+		},
+		&cobra.Command{
 			Use: "log TURN", Short: "Show a turn's execution log", Args: cobra.ExactArgs(1),
 			RunE: withClient(func(cmd *cobra.Command, c *client, args []string) error {
 				return show(cmd, c, http.MethodGet, path("turns", args[0]), nil, func(w io.Writer, turn api.Turn) {

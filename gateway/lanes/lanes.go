@@ -124,7 +124,9 @@ func (r *Runner) Recheck() { r.sweepAt(time.Now().Add(errorPause)) }
 // ends, it stops them and waits for that.
 func (r *Runner) Drain(ctx context.Context) {
 	r.mu.Lock()
-	close(r.draining)
+	if !r.isDraining() {
+		close(r.draining)
+	}
 	r.changed.Broadcast()
 	if r.alarm != nil {
 		r.alarm.Stop()

@@ -16,62 +16,65 @@ import (
 
 type api struct{ *admin.Node }
 
-// New returns the API of a node.
-func New(node *admin.Node) http.Handler {
-	a := api{node}
+// New returns the API of a service.
+func New(service *admin.Service) http.Handler {
 	mux := http.NewServeMux()
 	for path, handlers := range map[string]methods{
-		"/v1/run":                               {"POST": a.run},
-		"/v1/send":                              {"POST": a.send},
-		"/v1/users/{user}":                      {"GET": a.onPerson(nil), "DELETE": a.erase},
-		"/v1/users/{user}/export":               {"GET": a.export},
-		"/v1/users/{user}/links":                {"POST": a.onPerson(a.link), "DELETE": a.onPerson(a.unlink)},
-		"/v1/users/{user}/preferences":          {"POST": a.onPerson(a.changePreferences)},
-		"/v1/users/{user}/opt-outs/{channel}":   {"PUT": a.onPerson(a.setOptOut), "DELETE": a.onPerson(a.setOptOut)},
-		"/v1/threads":                           {"GET": a.listThreads},
-		"/v1/threads/{id}/messages":             {"GET": a.listMessages, "POST": a.intervene(gateway.Say)},
-		"/v1/threads/{id}/takeover":             {"POST": a.intervene(gateway.TakeOver)},
-		"/v1/threads/{id}/handback":             {"POST": a.intervene(gateway.HandBack)},
-		"/v1/proposals":                         {"GET": a.listProposals},
-		"/v1/proposals/{id}":                    {"GET": a.getProposal},
-		"/v1/proposals/{id}/approve":            {"POST": a.decide(true)},
-		"/v1/proposals/{id}/reject":             {"POST": a.decide(false)},
-		"/v1/trust":                             {"GET": a.listTrust},
-		"/v1/trust/{agent}/{topic}":             {"PUT": a.grant, "DELETE": a.grant},
-		"/v1/workflows/{name}/run":              {"GET": a.runWorkflow, "POST": a.runWorkflow},
-		"/v1/workflows/{name}/trial":            {"POST": a.tryWorkflow},
-		"/v1/cases":                             {"GET": a.listCases},
-		"/v1/cases/{id}":                        {"GET": a.getCase},
-		"/v1/cases/{id}/close":                  {"POST": a.closeCase},
-		"/v1/users/{user}/cases":                {"POST": a.openCase},
-		"/v1/files/{id}":                        {"GET": a.getFile},
-		"/v1/turns/{id}":                        {"GET": a.getTurn},
-		"/v1/sends/{id}/retry":                  {"POST": a.resend},
-		"/v1/channels":                          {"GET": a.listChannels},
-		"/v1/users/{user}/inbox":                {"GET": a.listInbox},
-		"/v1/users/{user}/memories":             {"GET": a.listMemories, "POST": a.saveMemory, "DELETE": a.clearMemories},
-		"/v1/users/{user}/memories/{sortField}": {"DELETE": a.deleteMemory},
-		"/v1/inbox/{id}/original":               {"GET": a.getOriginal},
-		"/v1/agents/{agent}/knowledge":          {"GET": a.knowledgeStatus},
-		"/v1/agents/{agent}/knowledge/{name}":   {"PUT": a.uploadKnowledge, "DELETE": a.removeKnowledge},
+		"/v1/run":                               {"POST": api.run},
+		"/v1/send":                              {"POST": api.send},
+		"/v1/users/{user}":                      {"GET": onPerson(nil), "DELETE": api.erase},
+		"/v1/users/{user}/export":               {"GET": api.export},
+		"/v1/users/{user}/links":                {"POST": onPerson(api.link), "DELETE": onPerson(api.unlink)},
+		"/v1/users/{user}/preferences":          {"POST": onPerson(api.changePreferences)},
+		"/v1/users/{user}/opt-outs/{channel}":   {"PUT": onPerson(api.setOptOut), "DELETE": onPerson(api.setOptOut)},
+		"/v1/threads":                           {"GET": api.listThreads},
+		"/v1/threads/{id}/messages":             {"GET": api.listMessages, "POST": intervene(gateway.Say)},
+		"/v1/threads/{id}/takeover":             {"POST": intervene(gateway.TakeOver)},
+		"/v1/threads/{id}/handback":             {"POST": intervene(gateway.HandBack)},
+		"/v1/threads/{id}/test":                 {"GET": api.recordThread},
+		"/v1/operators":                         {"GET": api.listOperators},
+		"/v1/operators/{name}":                  {"PUT": api.saveOperator, "DELETE": api.removeOperator},
+		"/v1/sign-in-links":                     {"POST": api.signInLink},
+		"/v1/proposals":                         {"GET": api.listProposals},
+		"/v1/proposals/{id}":                    {"GET": api.getProposal},
+		"/v1/proposals/{id}/approve":            {"POST": decide(true)},
+		"/v1/proposals/{id}/reject":             {"POST": decide(false)},
+		"/v1/trust":                             {"GET": api.listTrust},
+		"/v1/trust/{agent}/{topic}":             {"PUT": api.grant, "DELETE": api.grant},
+		"/v1/workflows/{name}/run":              {"GET": api.runWorkflow, "POST": api.runWorkflow},
+		"/v1/workflows/{name}/trial":            {"POST": api.tryWorkflow},
+		"/v1/cases":                             {"GET": api.listCases},
+		"/v1/cases/{id}":                        {"GET": api.getCase},
+		"/v1/cases/{id}/close":                  {"POST": api.closeCase},
+		"/v1/users/{user}/cases":                {"POST": api.openCase},
+		"/v1/files/{id}":                        {"GET": api.getFile},
+		"/v1/turns/{id}":                        {"GET": api.getTurn},
+		"/v1/sends/{id}/retry":                  {"POST": api.resend},
+		"/v1/channels":                          {"GET": api.listChannels},
+		"/v1/users/{user}/inbox":                {"GET": api.listInbox},
+		"/v1/users/{user}/memories":             {"GET": api.listMemories, "POST": api.saveMemory, "DELETE": api.clearMemories},
+		"/v1/users/{user}/memories/{sortField}": {"DELETE": api.deleteMemory},
+		"/v1/inbox/{id}/original":               {"GET": api.getOriginal},
+		"/v1/agents/{agent}/knowledge":          {"GET": api.knowledgeStatus},
+		"/v1/agents/{agent}/knowledge/{name}":   {"PUT": api.uploadKnowledge, "DELETE": api.removeKnowledge},
 	} {
-		mux.Handle(path, a.serve(handlers.dispatch))
+		mux.Handle(path, serve(service, handlers.dispatch))
 	}
-	mux.Handle("/", a.serve(func(http.ResponseWriter, *http.Request) error {
+	mux.Handle("/", serve(service, func(api, http.ResponseWriter, *http.Request) error {
 		return refusal{http.StatusNotFound, "the API has no such call"}
 	}))
 	return mux
 }
 
 // handler answers a request, or returns the error to answer with.
-type handler func(w http.ResponseWriter, r *http.Request) error
+type handler func(a api, w http.ResponseWriter, r *http.Request) error
 
 // methods are the handlers of one path.
 type methods map[string]handler
 
-func (m methods) dispatch(w http.ResponseWriter, r *http.Request) error {
+func (m methods) dispatch(a api, w http.ResponseWriter, r *http.Request) error {
 	if handle, ok := m[r.Method]; ok {
-		return handle(w, r)
+		return handle(a, w, r)
 	}
 	allowed := strings.Join(slices.Sorted(maps.Keys(m)), ", ")
 	w.Header().Set("Allow", allowed)
@@ -79,15 +82,15 @@ func (m methods) dispatch(w http.ResponseWriter, r *http.Request) error {
 }
 
 // serve puts the check of the token before a handler.
-func (a api) serve(handle handler) http.HandlerFunc {
-	want := sha256.Sum256([]byte(a.Token))
+func serve(service *admin.Service, handle handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
+		a := api{service.Node()}
 		scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-		got := sha256.Sum256([]byte(token))
+		got, want := sha256.Sum256([]byte(token)), sha256.Sum256([]byte(a.Token))
 		if subtle.ConstantTimeCompare(got[:], want[:]) != 1 || !strings.EqualFold(scheme, "Bearer") {
 			w.Header().Set("WWW-Authenticate", "Bearer")
 			a.fail(w, r, refusal{http.StatusUnauthorized, `send the API token as "Authorization: Bearer <token>"`})
-		} else if err := handle(w, r); err != nil {
+		} else if err := handle(a, w, r); err != nil {
 			a.fail(w, r, err)
 		}
 	}

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"context"
 	"net/http"
 
 	"parley/admin"
@@ -40,13 +41,19 @@ func (a api) export(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	db := a.Store.Read(r.Context())
-	held, err := admin.Gather(db, user)
+	e, err := ExportOf(r.Context(), a.Node, user)
 	if err != nil {
 		return err
 	}
+	return respond(w, http.StatusOK, e)
+}
+
+// ExportOf returns everything that is held on a person.
+func ExportOf(ctx context.Context, n *admin.Node, user chat.ID) (Export, error) {
+	db := n.Store.Read(ctx)
+	held, err := admin.Gather(db, user)
 	e := Export{UserID: user}
-	e.Identities = describeAll(&err, held.Person.IDs, func(id chat.ID) (Person, error) { return a.describePerson(db, id) })
+	e.Identities = describeAll(&err, held.Person.IDs, func(id chat.ID) (Person, error) { return PersonOf(n, db, id) })
 	e.Memories = describeAll(&err, held.Memories, func(m store.Memory) (Memory, error) { return describeMemory(m), nil })
 	e.Inbox = describeAll(&err, held.Entries, func(entry store.Entry) (Arrival, error) { return describeEntry(db, entry) })
 	e.Turns = describeAll(&err, held.Turns, func(t store.Turn) (Turn, error) { return describeTurn(t), nil })
@@ -56,10 +63,7 @@ func (a api) export(w http.ResponseWriter, r *http.Request) error {
 		messages := describeAll(&err, t.Messages, func(m store.Message) (Message, error) { return describeMessage(db, m) })
 		return ExportedThread{t.ID, t.Channel, t.Summaries, messages}, err
 	})
-	if err != nil {
-		return err
-	}
-	return respond(w, http.StatusOK, e)
+	return e, err
 }
 
 // describeAll never returns nil, so that JSON has a list. It does nothing once *err is set.

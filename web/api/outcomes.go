@@ -3,16 +3,22 @@ package api
 import (
 	"cmp"
 	"errors"
+	"mime"
 	"net/http"
+	"slices"
+	"strconv"
 	"time"
 
 	"parley/chat"
 	"parley/gateway"
+	"parley/people"
 	"parley/store"
 )
 
 // Inbox lists what one sender wrote, newest first.
 type Inbox struct {
+	// UserID is the id under which they were found.
+	UserID   chat.ID   `json:"userId,omitempty"`
 	Messages []Arrival `json:"messages"`
 }
 
@@ -66,13 +72,24 @@ func (a api) listInbox(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	db := a.Store.Read(r.Context())
-	entries, err := db.EntriesFrom(user, n)
-	arrivals := describeAll(&err, entries, func(e store.Entry) (Arrival, error) { return describeEntry(db, e) })
+	inbox, err := InboxOf(a.Store.Read(r.Context()), string(user), n)
 	if err != nil {
 		return err
 	}
-	return respond(w, http.StatusOK, Inbox{arrivals})
+	return respond(w, http.StatusOK, inbox)
+}
+
+// InboxOf returns the newest messages from a number, address or id, however it was pasted.
+func InboxOf(db store.Reader, pasted string, limit int) (inbox Inbox, err error) {
+	var entries []store.Entry
+	for _, id := range people.Spellings(pasted) {
+		if entries, err = db.EntriesFrom(id, limit); err != nil || len(entries) > 0 {
+			inbox.UserID = id
+			break
+		}
+	}
+	inbox.Messages = describeAll(&err, entries, func(e store.Entry) (Arrival, error) { return describeEntry(db, e) })
+	return inbox, err
 }
 
 func describeEntry(db store.Reader, e store.Entry) (Arrival, error) {
@@ -95,15 +112,28 @@ func describeEntry(db store.Reader, e store.Entry) (Arrival, error) {
 	}, err
 }
 
-// deliveryOf returns nil if the turn sent nothing.
+// deliveryOf returns a turn's first send that has failed, or else its first, or nil.
 func deliveryOf(db store.Reader, turnID int64) (*Delivery, error) {
-	sends, err := db.SendsOf(turnID)
-	if err != nil || len(sends) == 0 {
+	all, err := DeliveriesOf(db, turnID)
+	if len(all) == 0 {
 		return nil, err
 	}
-	send := sends[0]
+	return &all[max(slices.IndexFunc(all, func(d Delivery) bool { return d.State == store.Failed }), 0)], err
+}
+
+// DeliveriesOf returns how far each of a turn's sends has come.
+func DeliveriesOf(db store.Reader, turnID int64) (all []Delivery, err error) {
+	sends, err := db.SendsOf(turnID)
+	for _, send := range sends {
+		all = append(all, DescribeSend(send))
+	}
+	return all, err
+}
+
+// DescribeSend returns how far a send has come.
+func DescribeSend(send store.Send) Delivery {
 	state, detail := send.Status()
-	return &Delivery{SendID: send.ID, State: state, Uncertain: send.Uncertain, Detail: detail}, nil
+	return Delivery{SendID: send.ID, State: state, Uncertain: send.Uncertain, Detail: detail}
 }
 
 func (a api) getOriginal(w http.ResponseWriter, r *http.Request) error {
@@ -120,11 +150,19 @@ func download(w http.ResponseWriter, file store.File, err error) error {
 	if err != nil {
 		return err
 	}
-	w.Header().Set("Content-Type", cmp.Or(file.Type, "application/octet-stream"))
-	w.Header().Set("X-Content-Type-Options", "nosniff")
-	w.Header().Set("Content-Disposition", "attachment")
-	_, _ = w.Write(file.Data) // it fails only if the caller has gone
+	Download(w, file.Attachment)
 	return nil
+}
+
+// Download answers with a file, which a browser saves and never shows or runs.
+func Download(w http.ResponseWriter, file chat.Attachment) {
+	h := w.Header()
+	h.Set("Content-Type", cmp.Or(file.Type, "application/octet-stream"))
+	h.Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": cmp.Or(file.Name, "file")}))
+	h.Set("X-Content-Type-Options", "nosniff")
+	h.Set("Content-Security-Policy", "sandbox")
+	h.Set("Content-Length", strconv.Itoa(len(file.Data)))
+	_, _ = w.Write(file.Data) // it fails only if the caller has gone
 }
 
 func (a api) getTurn(w http.ResponseWriter, r *http.Request) error {

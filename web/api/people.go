@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"parley/admin"
 	"parley/chat"
 	"parley/gateway"
 	"parley/people"
@@ -47,7 +48,8 @@ type Queued struct {
 	ThreadID string `json:"threadId"`
 }
 
-func (a api) describePerson(db store.Reader, id chat.ID) (Person, error) {
+// PersonOf returns who an id is.
+func PersonOf(n *admin.Node, db store.Reader, id chat.ID) (Person, error) {
 	person, err := people.Find(db, id)
 	if err != nil {
 		return Person{}, err
@@ -56,7 +58,7 @@ func (a api) describePerson(db store.Reader, id chat.ID) (Person, error) {
 	if p.Preferences, err = person.Preferences(db); err != nil {
 		return p, err
 	}
-	for channel := range a.Setup.Channels {
+	for channel := range n.Setup.Channels {
 		if out, err := db.OptedOut(channel, id); err != nil {
 			return p, err
 		} else if out {
@@ -73,16 +75,16 @@ func (a api) describePerson(db store.Reader, id chat.ID) (Person, error) {
 }
 
 // onPerson is a handler that does something for the path's user, and answers with their Person.
-func (a api) onPerson(do func(w http.ResponseWriter, r *http.Request, user chat.ID) error) handler {
-	return func(w http.ResponseWriter, r *http.Request) error {
+func onPerson(do func(a api, w http.ResponseWriter, r *http.Request, user chat.ID) error) handler {
+	return func(a api, w http.ResponseWriter, r *http.Request) error {
 		user, err := pathUser(r)
 		if err == nil && do != nil {
-			err = do(w, r, user)
+			err = do(a, w, r, user)
 		}
 		if err != nil {
 			return err
 		}
-		person, err := a.describePerson(a.Store.Read(r.Context()), user)
+		person, err := PersonOf(a.Node, a.Store.Read(r.Context()), user)
 		if err != nil {
 			return err
 		}
@@ -123,10 +125,7 @@ func (a api) erase(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	erased, err := a.Gateway.Erase(r.Context(), user)
-	if err == nil && (compact || !r.URL.Query().Has("compact")) {
-		err = a.Store.Compact(r.Context())
-	}
+	erased, err := a.Erase(r.Context(), user, compact || !r.URL.Query().Has("compact"))
 	if err != nil {
 		return err
 	}

@@ -101,8 +101,8 @@ func (a api) getProposal(w http.ResponseWriter, r *http.Request) error {
 	return respondProposal(w, p, err)
 }
 
-func (a api) decide(approve bool) handler {
-	return func(w http.ResponseWriter, r *http.Request) error {
+func decide(approve bool) handler {
+	return func(a api, w http.ResponseWriter, r *http.Request) error {
 		act, err := readStaffAct(w, r)
 		if err != nil {
 			return err
@@ -125,8 +125,8 @@ type Intervened struct {
 	ThreadID string `json:"threadId"`
 }
 
-func (a api) intervene(what gateway.Act) handler {
-	return func(w http.ResponseWriter, r *http.Request) error {
+func intervene(what gateway.Act) handler {
+	return func(a api, w http.ResponseWriter, r *http.Request) error {
 		act, err := readStaffAct(w, r)
 		if err != nil {
 			return err

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"parley/admin/scripts"
 	"parley/chat"
 	"parley/chat/transcript"
 	"parley/store"
@@ -135,4 +136,13 @@ func describeMessage(db store.Reader, m store.Message) (described Message, err e
 		described.Delivery, err = deliveryOf(db, m.TurnID)
 	}
 	return described, err
+}
+
+func (a api) recordThread(w http.ResponseWriter, r *http.Request) error {
+	script, err := scripts.Record(a.Store.Read(r.Context()), a.Stage(), r.PathValue("id"))
+	if err != nil {
+		return naming("thread", err)
+	}
+	Download(w, chat.Attachment{Name: "test.yaml", Type: "application/yaml", Data: script})
+	return nil
 }

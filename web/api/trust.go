@@ -2,8 +2,6 @@ package api
 
 import (
 	"net/http"
-	"slices"
-	"strings"
 	"time"
 
 	"parley/chat"
@@ -40,26 +38,16 @@ func (a api) listTrust(w http.ResponseWriter, r *http.Request) error {
 	return respond(w, http.StatusOK, Trust{standings})
 }
 
-// grant gives one with PUT. DELETE takes one back, even if the config has lost its agent or topic.
+// grant gives one with PUT, and takes one back with DELETE.
 func (a api) grant(w http.ResponseWriter, r *http.Request) error {
-	agent, topic := r.PathValue("agent"), r.PathValue("topic")
 	act, err := readStaffAct(w, r)
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case r.Method == http.MethodDelete:
-		if s, err := a.Store.Read(r.Context()).Standing(agent, topic); err != nil {
-			return err
-		} else if s.GrantedBy == "" {
-			return naming("grant", store.ErrNotFound)
-		}
-		act.By = ""
-	case a.Agents[agent] == nil:
-		return naming("agent", store.ErrNotFound)
-	case !slices.Contains(a.Topics(), topic):
-		return naming("topic; the topics are "+strings.Join(a.Topics(), ", "), store.ErrNotFound)
 	}
-	if err := a.Store.Write(r.Context(), func(tx *store.Tx) error { return tx.Grant(agent, topic, act.By) }); err != nil {
+	if r.Method == http.MethodDelete {
+		act.By = ""
+	}
+	if err := a.Grant(r.Context(), r.PathValue("agent"), r.PathValue("topic"), act.By); err != nil {
 		return err
 	}
 	return a.listTrust(w, r)

@@ -10,6 +10,9 @@ import (
 	"strconv"
 	"strings"
 
+	"parley/admin"
+	"parley/admin/access"
+	"parley/admin/scripts"
 	"parley/agent/knowledge"
 	"parley/chat"
 	"parley/gateway"
@@ -43,18 +46,26 @@ func badRequest(format string, args ...any) error {
 // naming says what was not found, if that is what err reports.
 func naming(what string, err error) error {
 	if errors.Is(err, store.ErrNotFound) {
-		return refusal{http.StatusNotFound, "there is no such " + what}
+		return admin.Missing(what)
 	}
 	return err
 }
 
-func statusOf(err error) int {
+// StatusOf returns the HTTP status that fits an error, which is 500 unless the caller is at fault.
+func StatusOf(err error) int {
 	if known, ok := errors.AsType[refusal](err); ok {
 		return known.status
+	}
+	if _, ok := errors.AsType[admin.Missing](err); ok {
+		return http.StatusNotFound
+	}
+	if _, ok := errors.AsType[access.Refusal](err); ok {
+		return http.StatusBadRequest
 	}
 	for cause, status := range map[error]int{
 		gateway.ErrInvalid:    http.StatusBadRequest,
 		gateway.ErrKeyReused:  http.StatusUnprocessableEntity,
+		scripts.ErrNoTurns:    http.StatusConflict,
 		gateway.ErrRefused:    http.StatusConflict,
 		gateway.ErrDecided:    http.StatusConflict,
 		people.ErrTooManyIDs:  http.StatusConflict,
@@ -73,7 +84,7 @@ func statusOf(err error) int {
 }
 
 func (a api) fail(w http.ResponseWriter, r *http.Request, err error) {
-	status := statusOf(err)
+	status := StatusOf(err)
 	if status == http.StatusInternalServerError && r.Context().Err() == nil {
 		a.Setup.Log.Error("an API call failed", "call", r.Pattern, "error", err)
 	}
