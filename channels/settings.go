@@ -33,7 +33,8 @@ type Settings interface {
 	Validate(env Env, fault func(key, problem string))
 	// Guide tells the operator what to paste where at the provider. It shows no secret.
 	Guide(env Env) string
-	// Open returns the adapter for valid settings, without using the network.
+	// Open returns the adapter for valid settings, without using the network. That
+	// of the defaults must serve for Traits, Address and Render.
 	Open(env Env) Adapter
 }
 

@@ -97,7 +97,7 @@ func turnsOf(messages []store.Message) (turns []Turn) {
 		turn := &turns[len(turns)-1]
 		switch {
 		case m.Role == chat.User:
-			turn.Say = strings.TrimSpace(turn.Say + "\n" + m.Text)
+			turn.Say = strings.TrimPrefix(turn.Say+"\n"+m.Text, "\n")
 		case m.Role == chat.Tool && m.TurnID == turnID:
 			turn.can(names[m.CallID], m.Message)
 		case len(m.Calls) > 0:

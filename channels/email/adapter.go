@@ -66,7 +66,7 @@ func (s *settings) Open(env channels.Env) channels.Adapter {
 	if s.SMTP != nil {
 		_, domain, _ := strings.Cut(s.Address, "@")
 		a.sender = relay.New(s.smtpAccount(tokens), domain, env.Log)
-	} else {
+	} else if s.SendGrid != nil {
 		a.sender = &sendgrid.Client{Key: s.SendGrid.APIKey, URL: s.SendGrid.APIURL, HTTP: env.HTTP, Log: env.Log}
 	}
 	return a
