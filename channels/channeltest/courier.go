@@ -2,6 +2,7 @@ package channeltest
 
 import (
 	"context"
+	"io"
 	"net/http"
 	"sync"
 	"testing"
@@ -20,8 +21,10 @@ type Courier struct {
 	// Statuses holds the final status of each delivery.
 	Statuses Queue[int]
 
+	ctx     context.Context
 	client  *http.Client
 	pending chan Delivery
+	rushing bool
 
 	mu            sync.Mutex
 	public, local string
@@ -30,13 +33,13 @@ type Courier struct {
 
 // NewCourier returns a Courier that works until the test ends.
 func NewCourier(t testing.TB) *Courier {
-	c := &Courier{client: Env(t).HTTP, pending: make(chan Delivery, 1<<12)}
+	c := &Courier{ctx: t.Context(), client: Env(t).HTTP, pending: make(chan Delivery, 1<<12)}
 	var working sync.WaitGroup
 	working.Go(func() {
 		for {
 			select {
 			case delivery := <-c.pending:
-				c.deliver(t.Context(), delivery)
+				c.deliver(delivery)
 			case <-t.Context().Done():
 				return
 			}
@@ -44,6 +47,13 @@ func NewCourier(t testing.TB) *Courier {
 	})
 	t.Cleanup(working.Wait)
 	return c
+}
+
+// Rush has deliveries posted side by side through transport, in no order, as a
+// busy provider posts them. It keeps no Statuses. Call it before the first Post.
+func (c *Courier) Rush(transport http.RoundTripper) {
+	c.client, c.rushing = &http.Client{Transport: transport}, true
+	c.Statuses.Discard()
 }
 
 // Attach implements Provider.
@@ -65,7 +75,7 @@ func (c *Courier) Post(delivery Delivery) {
 	c.mu.Lock()
 	c.last = delivery
 	c.mu.Unlock()
-	c.pending <- delivery
+	c.dispatch(delivery)
 }
 
 // Redeliver implements Provider.
@@ -73,13 +83,22 @@ func (c *Courier) Redeliver() {
 	c.mu.Lock()
 	last := c.last
 	c.mu.Unlock()
-	c.pending <- last
+	c.dispatch(last)
 }
 
-func (c *Courier) deliver(ctx context.Context, delivery Delivery) {
-	for {
+func (c *Courier) dispatch(delivery Delivery) {
+	if c.rushing {
+		go c.deliver(delivery)
+	} else {
+		c.pending <- delivery
+	}
+}
+
+func (c *Courier) deliver(delivery Delivery) {
+	for pause := 20 * time.Millisecond; ; {
 		if public, local := c.Hooks(); local != "" {
-			if resp, err := c.client.Do(delivery(public, local).WithContext(ctx)); err == nil {
+			if resp, err := c.client.Do(delivery(public, local).WithContext(c.ctx)); err == nil {
+				_, _ = io.Copy(io.Discard, resp.Body) // so that the connection is used again
 				resp.Body.Close()
 				if resp.StatusCode < http.StatusInternalServerError {
 					c.Statuses.Add(resp.StatusCode)
@@ -87,8 +106,11 @@ func (c *Courier) deliver(ctx context.Context, delivery Delivery) {
 				}
 			}
 		}
-		if retry.Wait(ctx, 20*time.Millisecond) != nil {
+		if retry.Wait(c.ctx, pause) != nil {
 			return
+		}
+		if c.rushing {
+			pause = min(2*pause, 320*time.Millisecond)
 		}
 	}
 }

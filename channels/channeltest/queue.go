@@ -16,12 +16,28 @@ type Queue[T any] struct {
 	all   []T
 	taken int
 	grown chan struct{}
+	watch func(T)
 }
+
+// Watch hands each later event to f, one at a time, and keeps none. It is for
+// runs too long to remember. The fake waits for f, which must not call it.
+func (q *Queue[T]) Watch(f func(T)) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.watch = f
+}
+
+// Discard drops each later event.
+func (q *Queue[T]) Discard() { q.Watch(func(T) {}) }
 
 // Add appends an event. It never blocks.
 func (q *Queue[T]) Add(event T) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
+	if q.watch != nil {
+		q.watch(event)
+		return
+	}
 	q.all = append(q.all, event)
 	if q.grown != nil {
 		close(q.grown)

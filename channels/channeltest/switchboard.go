@@ -3,6 +3,7 @@ package channeltest
 import (
 	"context"
 	"sync"
+	"time"
 )
 
 // Switchboard is the sending side of a fake provider: what it took, and what
@@ -12,6 +13,7 @@ type Switchboard struct {
 
 	mu     sync.Mutex
 	faults []Fault
+	hold   time.Duration
 }
 
 // Sent implements Provider.
@@ -22,6 +24,13 @@ func (s *Switchboard) FailNext(fault Fault) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.faults = append(s.faults, fault)
+}
+
+// HoldFor has a Held send dropped after d, if its sender waits that long.
+func (s *Switchboard) HoldFor(d time.Duration) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.hold = d
 }
 
 // NextFault returns what is to go wrong with the send in hand, or None.
@@ -42,7 +51,16 @@ func (s *Switchboard) NextFault() Fault {
 func (s *Switchboard) Take(ctx context.Context, fault Fault, message Sent) (answer bool) {
 	s.sent.Add(message)
 	if fault == Held {
-		<-ctx.Done()
+		var dropped <-chan time.Time
+		s.mu.Lock()
+		if s.hold > 0 {
+			dropped = time.After(s.hold)
+		}
+		s.mu.Unlock()
+		select {
+		case <-ctx.Done():
+		case <-dropped:
+		}
 	}
 	return fault != Held && fault != Unanswered
 }

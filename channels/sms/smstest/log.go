@@ -27,35 +27,47 @@ func (s *Server) record(e *entry) {
 		e.sid = "MM" + e.sid[2:]
 	}
 	e.at = cmp.Or(e.at, time.Now()).UTC().Truncate(time.Second)
-	s.log = append(s.log, e)
-}
-
-func (s *Server) find(sid string) *entry {
-	if i := slices.IndexFunc(s.log, func(e *entry) bool { return e.sid == sid }); i >= 0 {
-		return s.log[i]
+	i := len(s.log)
+	for i > 0 && s.log[i-1].at.After(e.at) {
+		i--
 	}
-	return nil
+	s.log, s.bySID[e.sid] = slices.Insert(s.log, i, e), e
 }
 
-func (e *entry) resource() object {
-	resource := object{
-		"sid": e.sid, "account_sid": AccountSID, "from": e.from, "to": e.to, "body": e.body, "status": e.status,
-		"direction": "outbound-api", "num_media": strconv.Itoa(len(e.media)),
-		"date_created": e.at.Format(time.RFC1123Z), "date_sent": nil, "error_code": nil, "messaging_service_sid": nil,
+// resource is a message as the API shows it.
+type resource struct {
+	SID       string  `json:"sid"`
+	Account   string  `json:"account_sid"`
+	From      string  `json:"from"`
+	To        string  `json:"to"`
+	Body      string  `json:"body"`
+	Status    string  `json:"status"`
+	Direction string  `json:"direction"`
+	Media     string  `json:"num_media"`
+	Created   string  `json:"date_created"`
+	Sent      *string `json:"date_sent"`
+	ErrorCode *int    `json:"error_code"`
+	Service   *string `json:"messaging_service_sid"`
+}
+
+func (e *entry) resource() resource {
+	r := resource{
+		SID: e.sid, Account: AccountSID, From: e.from, To: e.to, Body: e.body, Status: e.status,
+		Direction: "outbound-api", Media: strconv.Itoa(len(e.media)), Created: e.at.Format(time.RFC1123Z),
 	}
 	if e.inbound {
-		resource["direction"] = "inbound"
+		r.Direction = "inbound"
 	}
 	if e.status != "queued" {
-		resource["date_sent"] = resource["date_created"]
+		r.Sent = new(r.Created)
 	}
 	if e.errorCode != 0 {
-		resource["error_code"] = e.errorCode
+		r.ErrorCode = new(e.errorCode)
 	}
 	if e.service != "" {
-		resource["messaging_service_sid"] = e.service
+		r.Service = new(e.service)
 	}
-	return resource
+	return r
 }
 
 // FailListings has requests for the log answered with an HTTP status, or as usual if it is 0.
@@ -65,7 +77,7 @@ func (s *Server) FailListings(status int) {
 	s.listingStatus = status
 }
 
-func (s *Server) list(r *http.Request) (object, error) {
+func (s *Server) list(r *http.Request) (any, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.Listings.Add(r.Form)
@@ -81,24 +93,23 @@ func (s *Server) list(r *http.Request) (object, error) {
 		return nil, badRequest(20001, "Invalid date value")
 	}
 
-	newestFirst := slices.Clone(s.log)
-	slices.Reverse(newestFirst)
-	slices.SortStableFunc(newestFirst, func(a, b *entry) int { return b.at.Compare(a.at) })
-	if token := r.Form.Get("PageToken"); token != "" {
-		newestFirst = newestFirst[1+slices.Index(newestFirst, s.find(strings.TrimPrefix(token, "PA"))):]
+	log, to, from := s.log, r.Form.Get("To"), r.Form.Get("From")
+	if i := slices.Index(log, s.bySID[strings.TrimPrefix(r.Form.Get("PageToken"), "PA")]); i >= 0 {
+		log = log[:i]
 	}
-	matches := slices.DeleteFunc(newestFirst, func(e *entry) bool {
-		return e.to != cmp.Or(r.Form.Get("To"), e.to) || e.from != cmp.Or(r.Form.Get("From"), e.from) ||
-			!after.IsZero() && (e.status == "queued" || e.at.Before(after))
-	})
-	messages := []object{}
-	for _, e := range matches[:min(size, len(matches))] {
-		messages = append(messages, e.resource())
+	messages := []resource{}
+	for _, e := range slices.Backward(log) {
+		if len(messages) > size || e.at.Before(after) {
+			break
+		}
+		if e.to == cmp.Or(to, e.to) && e.from == cmp.Or(from, e.from) && (after.IsZero() || e.status != "queued") {
+			messages = append(messages, e.resource())
+		}
 	}
-	page := object{"messages": messages, "page_size": size, "next_page_uri": nil}
-	if len(matches) > size {
+	page := object{"messages": messages[:min(size, len(messages))], "page_size": size, "next_page_uri": nil}
+	if len(messages) > size {
 		next := maps.Clone(r.Form)
-		next.Set("PageToken", "PA"+matches[size-1].sid)
+		next.Set("PageToken", "PA"+messages[size-1].SID)
 		page["next_page_uri"] = r.URL.Path + "?" + next.Encode()
 	}
 	return page, nil
@@ -108,10 +119,10 @@ func mediaPath(sid string, n int) string {
 	return fmt.Sprintf("%s/Messages/%s/Media/ME%d", accountPath, sid, n)
 }
 
-func (s *Server) listMedia(r *http.Request) (object, error) {
+func (s *Server) listMedia(r *http.Request) (any, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	e := s.find(r.PathValue("sid"))
+	e := s.bySID[r.PathValue("sid")]
 	if e == nil {
 		return nil, &refusal{http.StatusNotFound, 20404, "The requested resource was not found"}
 	}
@@ -127,7 +138,7 @@ func (s *Server) serveMedia(w http.ResponseWriter, r *http.Request) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	sid, file, _ := strings.Cut(r.URL.Path[1:], "/ME")
-	e := s.find(sid)
+	e := s.bySID[sid]
 	n, err := strconv.Atoi(file)
 	if e == nil || err != nil || n < 0 || n >= len(e.media) {
 		http.NotFound(w, r)

@@ -16,6 +16,8 @@ import (
 	"parley/chat"
 )
 
+var validRecipient = regexp.MustCompile(`^((whatsapp:)?\+[1-9]\d{6,14}|whatsapp:[A-Z]{2}\.\w+)$`)
+
 // Post is a message that Parley sent.
 type Post struct {
 	SID, From, To, Body string
@@ -26,7 +28,7 @@ type Post struct {
 // Report posts a status callback for a message. The error code may be 0.
 func (s *Server) Report(post Post, status string, errorCode int) {
 	s.mu.Lock()
-	e := s.find(post.SID)
+	e := s.bySID[post.SID]
 	e.status, e.errorCode = status, errorCode
 	s.mu.Unlock()
 	form := url.Values{
@@ -44,7 +46,7 @@ func (s *Server) Report(post Post, status string, errorCode int) {
 	})
 }
 
-func (s *Server) create(r *http.Request) (object, error) {
+func (s *Server) create(r *http.Request) (any, error) {
 	form := r.PostForm
 	post := Post{
 		From: form.Get("From"), To: form.Get("To"), Body: form.Get("Body"),
@@ -105,7 +107,7 @@ func checkAddresses(post Post) error {
 	switch {
 	case post.To == "":
 		return badRequest(21604, "A 'To' phone number is required")
-	case !regexp.MustCompile(`^((whatsapp:)?\+[1-9]\d{6,14}|whatsapp:[A-Z]{2}\.\w+)$`).MatchString(post.To):
+	case !validRecipient.MatchString(post.To):
 		return badRequest(21211, "Invalid 'To' Phone Number")
 	case post.From == "":
 		return badRequest(21603, "A 'From' or 'MessagingServiceSid' parameter is required")
@@ -151,10 +153,10 @@ func (s *Server) checkConsent(post Post) error {
 	return nil
 }
 
-func (s *Server) typing(r *http.Request) (object, error) {
+func (s *Server) typing(r *http.Request) (any, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	e := s.find(r.PostForm.Get("messageId"))
+	e := s.bySID[r.PostForm.Get("messageId")]
 	if r.PostForm.Get("channel") != "whatsapp" || e == nil || !e.inbound || !strings.HasPrefix(e.from, WhatsApp) {
 		return nil, badRequest(20001, "messageId must be that of an inbound WhatsApp message")
 	}

@@ -52,7 +52,8 @@ type Server struct {
 	cdn string
 
 	mu            sync.Mutex
-	log           []*entry
+	log           []*entry // by time, and within a second by arrival
+	bySID         map[string]*entry
 	optedOut      map[[2]string]bool // by their address and ours
 	listingStatus int
 	trial         bool
@@ -61,7 +62,10 @@ type Server struct {
 
 // New starts a fake.
 func New(t testing.TB) *Server {
-	s := &Server{Courier: channeltest.NewCourier(t), Keys: fmt.Sprintf("from: %q, max_segments: 0", Number), optedOut: map[[2]string]bool{}}
+	s := &Server{
+		Courier: channeltest.NewCourier(t), Keys: fmt.Sprintf("from: %q, max_segments: 0", Number),
+		bySID: map[string]*entry{}, optedOut: map[[2]string]bool{},
+	}
 	mux := http.NewServeMux()
 	mux.Handle("GET "+accountPath+".json", endpoint(s.account))
 	mux.Handle("GET "+accountPath+"/IncomingPhoneNumbers.json", endpoint(s.numbers))
@@ -119,8 +123,8 @@ func badRequest(code int, message string) error {
 
 func unauthorized() error { return &refusal{http.StatusUnauthorized, 20003, "Authenticate"} }
 
-// endpoint answers with an object or a refusal. Any other error drops the connection.
-type endpoint func(*http.Request) (object, error)
+// endpoint answers with a value as JSON, or with a refusal. Any other error drops the connection.
+type endpoint func(*http.Request) (any, error)
 
 func (e endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if err := r.ParseForm(); err != nil {
@@ -146,7 +150,7 @@ func answer(w http.ResponseWriter, status int, body any) {
 	_ = json.NewEncoder(w).Encode(body)
 }
 
-func (s *Server) account(*http.Request) (object, error) {
+func (s *Server) account(*http.Request) (any, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	account := object{"sid": AccountSID, "status": "active", "type": "Full"}
@@ -156,7 +160,7 @@ func (s *Server) account(*http.Request) (object, error) {
 	return account, nil
 }
 
-func (s *Server) numbers(r *http.Request) (object, error) {
+func (s *Server) numbers(r *http.Request) (any, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	found := []object{}

@@ -40,6 +40,8 @@ type Server struct {
 	Answered channeltest.Queue[string]
 	// Calls holds the calls that had the right token; a poll, once it has confirmed its updates.
 	Calls channeltest.Queue[Call]
+	// Confirmed holds each update that a poll's offset has confirmed, as JSON.
+	Confirmed channeltest.Queue[json.RawMessage]
 
 	courier *channeltest.Courier // nil for a bot that polls
 

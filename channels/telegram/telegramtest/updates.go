@@ -89,7 +89,12 @@ func (s *Server) getUpdates(ctx context.Context, params url.Values) (any, error)
 	if offset := number(params, "offset"); offset < 0 {
 		s.pending = s.pending[max(0, len(s.pending)+int(offset)):]
 	} else {
-		s.pending = slices.DeleteFunc(s.pending, func(u update) bool { return u.id < offset })
+		s.pending = slices.DeleteFunc(s.pending, func(u update) bool {
+			if u.id < offset {
+				s.Confirmed.Add(u.body)
+			}
+			return u.id < offset
+		})
 	}
 	changed := s.changed
 	s.Calls.Add(Call{"getUpdates", params})

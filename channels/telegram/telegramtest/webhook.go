@@ -35,6 +35,9 @@ func (s *WebhookServer) Settings() string {
 // Attach implements channeltest.Provider.
 func (s *WebhookServer) Attach(publicHook, localHook string) { s.courier.Attach(publicHook, localHook) }
 
+// Rush is channeltest.Courier.Rush.
+func (s *WebhookServer) Rush(transport http.RoundTripper) { s.courier.Rush(transport) }
+
 // Forgeries implements channeltest.WebhookProvider.
 func (s *WebhookServer) Forgeries() []*http.Request {
 	_, local := s.courier.Hooks()
