@@ -11,10 +11,11 @@ import (
 	"parley/web/api"
 )
 
-// Each message carries its number after askMark, and the model repeats the numbers
-// that it answers after answerMark. Both pass unchanged through forms, JSON and MIME.
+// Each message carries its number after askMark. The model repeats the number in a
+// tool call and in its answer. Marks pass unchanged through forms, JSON and MIME.
 const (
 	askMark    = "ask-"
+	callMark   = "errand-"
 	answerMark = "answer-"
 )
 

@@ -5,10 +5,10 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
+	"testing"
 	"time"
 
 	"parley/agent/model/modeltest"
@@ -20,6 +20,8 @@ const (
 	// question is what people ask. With errand in a message, the model calls the tool.
 	question = "When does my parcel arrive?"
 	errand   = "Please send another parcel."
+	// apology starts the notice that ends a failed turn.
+	apology = "Sorry, I could not answer"
 	// stall is how long a service that times out stays silent.
 	stall = 1500 * time.Millisecond
 )
@@ -36,10 +38,13 @@ func newModel(s *site) *model {
 	m := &model{site: s}
 	server := modeltest.New(quiet{s.t}, m.answer)
 	server.Requests.Discard()
+	if _, timed := s.t.(*testing.B); timed {
+		server.Skim()
+	}
 	toolResult := `{"done": "` + strings.Repeat("so ", s.toolBytes/3) + `"}`
 	tool := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		arguments, _ := io.ReadAll(r.Body) // a call that is cut short names no message
-		s.each(marks(string(arguments), askMark), func(m *message) { m.toolCalls++ })
+		s.each(marks(string(arguments), callMark), func(m *message) { m.toolCalls++ })
 		switch {
 		case s.mishaps.roll("tool: timed out", 0.02):
 			_ = retry.Wait(r.Context(), 2*m.toolTimeout())
@@ -68,21 +73,15 @@ func (m *model) toolTimeout() time.Duration {
 // answer names the messages that have come since the model last spoke. It asks for
 // the tool once for an errand, whatever the result, so any second call is Parley's.
 func (m *model) answer(req modeltest.Request) modeltest.Reply {
-	if !strings.Contains(req.System, "You help.") {
+	if !strings.Contains(req.Body, "You help.") {
 		return modeltest.Reply{Text: "A summary."}
 	}
 	if !strings.Contains(req.Body, m.expect) {
 		m.complain("a prompt lacks %q", m.expect)
 	}
-	var prompt, unanswered []int
-	for _, said := range req.Messages {
-		if said.Role == chat.User {
-			asked := marks(said.Text, askMark)
-			prompt, unanswered = append(prompt, asked...), append(unanswered, asked...)
-		} else if said.Role == chat.Assistant && len(said.Calls) == 0 {
-			unanswered = nil
-		}
-	}
+	latest := req.Body[max(0, strings.LastIndex(req.Body, answerMark)):]
+	latest = latest[max(0, strings.LastIndex(latest, apology)):]
+	prompt, unanswered := marks(req.Body, askMark), marks(latest, askMark)
 	m.update(func() { m.prompts = append(m.prompts, prompt) })
 	m.each(unanswered, func(m *message) { m.prompted.note() })
 
@@ -94,8 +93,9 @@ func (m *model) answer(req modeltest.Request) modeltest.Reply {
 	if failure := m.failure(req, unanswered); failure != 0 {
 		return modeltest.Reply{Fail: failure}
 	}
-	if last := req.Last(); last.Role == chat.User && strings.Contains(last.Text, errand) && slices.Contains(req.Tools, "act") {
-		arguments := fmt.Sprintf(`{"for": "%s%d"}`, askMark, prompt[len(prompt)-1])
+	newest := latest[max(0, strings.LastIndex(latest, askMark)):]
+	if m.toolBytes > 0 && strings.Contains(newest, errand) && !strings.Contains(newest, callMark) {
+		arguments := fmt.Sprintf(`{"for": "%s%d"}`, callMark, prompt[len(prompt)-1])
 		return modeltest.Reply{Calls: []chat.ToolCall{{Name: "act", Arguments: arguments}}}
 	}
 	text := "It is on its way."

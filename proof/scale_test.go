@@ -33,10 +33,14 @@ func BenchmarkWaiting(b *testing.B) {
 					}
 				}
 				waiting := time.Now()
+				resident, _ := s.memory()
 				s.model.gate.Unlock()
 				s.awaitAnswers(s.since(first))
 				_, peak := s.memory()
-				return figures{"peak-MiB": peak, "s-to-model": waiting.Sub(began).Seconds(), "s-to-replies": time.Since(waiting).Seconds()}
+				return figures{
+					"waiting-MiB": resident, "peak-MiB": peak,
+					"s-to-model": waiting.Sub(began).Seconds(), "s-to-replies": time.Since(waiting).Seconds(),
+				}
 			}
 		})
 	})

@@ -1,7 +1,6 @@
 package modeltest
 
 import (
-	"bytes"
 	"encoding/json"
 	"net/http"
 	"strings"
@@ -118,10 +117,6 @@ func (openAI) parse(body []byte) (Request, *refusal) {
 
 func (raw openAIMessage) parse() (chat.Message, *refusal) {
 	m := chat.Message{Role: chat.Role(raw.Role), CallID: raw.CallID}
-	if raw.Calls == nil && bytes.HasPrefix(raw.Content, []byte(`"`)) { // most are, and a load test must not wait for us
-		_ = json.Unmarshal(raw.Content, &m.Text) // it is a valid string
-		return m, nil
-	}
 	var parts []struct {
 		Type, Text string
 		Image      struct{ URL string } `json:"image_url"`

@@ -3,10 +3,10 @@
 package modeltest
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -80,6 +80,7 @@ type Server struct {
 	url    string
 	answer func(Request) Reply
 	calls  atomic.Int64
+	skims  atomic.Bool
 
 	mu sync.Mutex
 	t  testing.TB // nil once the test has ended
@@ -114,6 +115,10 @@ func New(t testing.TB, answer func(Request) Reply) *Server {
 	})
 	return s
 }
+
+// Skim has chat requests taken unread, with only Ctx, Body and Stream filled in. It
+// is for benchmarks, in which checking a request costs a good part of making it.
+func (s *Server) Skim() { s.skims.Store(true) }
 
 // OpenAIURL is the base URL for OpenAI's API. It ends in /v1.
 func (s *Server) OpenAIURL() string { return s.url + "/v1" }
@@ -181,15 +186,18 @@ func (s *Server) handle(a api, next handler) http.HandlerFunc {
 
 func (s *Server) chat(a api) handler {
 	return func(w http.ResponseWriter, r *http.Request) *refusal {
-		body, err := io.ReadAll(r.Body)
-		if err != nil {
+		body := bytes.NewBuffer(make([]byte, 0, min(r.ContentLength, maxRequestBytes)+bytes.MinRead))
+		if _, err := body.ReadFrom(r.Body); err != nil {
 			return &refusal{status: http.StatusRequestEntityTooLarge, kind: "request_too_large", message: err.Error()}
 		}
-		req, refused := a.parse(body)
-		if refused != nil {
-			return refused
+		req := Request{Stream: bytes.Contains(body.Bytes(), []byte(`"stream":true`))}
+		if !s.skims.Load() {
+			var refused *refusal
+			if req, refused = a.parse(body.Bytes()); refused != nil {
+				return refused
+			}
 		}
-		req.Ctx, req.Body = r.Context(), string(body)
+		req.Ctx, req.Body = r.Context(), body.String()
 		s.Requests.Add(req)
 		reply := s.answer(req)
 		if reply.Fail != 0 && reply.Fail != CutOff {
