@@ -4,6 +4,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"parley/store/storetest"
 )
 
 // figures are one run's results, by unit.
@@ -46,7 +48,7 @@ func onBoth(b *testing.B, benchmark func(b *testing.B, database maker)) {
 
 type maker func(t testing.TB, under ...string) (location string)
 
-func newSQLite(t testing.TB, _ ...string) string { return t.TempDir() + "/parley.db" }
+func newSQLite(t testing.TB, _ ...string) string { return storetest.SQLite(t) }
 
 func newPostgresURL(t testing.TB, under ...string) string { return newPostgres(t, under...).url }
 

@@ -14,6 +14,7 @@ import (
 	"parley/channels/sms/smstest"
 	"parley/channels/telegram/telegramtest"
 	"parley/chat"
+	"parley/store/storetest"
 )
 
 // The ways in.
@@ -64,7 +65,7 @@ func (s *site) openWay(name string) *way {
 		p := telegramtest.New(s.t)
 		p.Confirmed.Watch(func(update json.RawMessage) { s.acknowledge(string(update)) })
 		discard(&p.Posts, &p.Calls, &p.Typing, &p.Drafts)
-		w.channel, w.kind, w.provider, w.queued = "telegram", "telegram", p, true
+		w.channel, w.kind, w.provider, w.queued = storetest.FilledChannel, "telegram", p, true
 	case telegramWebhook:
 		p := telegramtest.NewWebhook(s.t)
 		p.Rush(s.front)
