@@ -30,7 +30,8 @@ func (b breaches) add(promise, format string, args ...any) {
 
 func (m *message) String() string {
 	text := fmt.Sprintf("%s from %s on %s", m.mark(), m.from, m.way.name)
-	for _, a := range m.stored {
+	if len(m.stored) > 0 {
+		a := m.stored[0]
 		text += fmt.Sprintf(" [entry %d, turn %d: %s %s %+v]", a.ID, a.TurnID, a.Outcome, a.Reason, deliveryOf(a))
 	}
 	return text
@@ -151,14 +152,19 @@ func (l *ledger) checkDeliveries(b breaches, copies []int, notices map[chat.ID]i
 			b.add(repeatsAllowed, "%v got %d replies", m, n)
 		}
 	}
-	for person, least := range leastNotices {
-		if notices[person] < least {
-			b.add(replyArrives, "%s got %d notices of %d failed turns", person, notices[person], least)
+	checkNotices(b, notices, leastNotices, mostNotices)
+}
+
+// checkNotices goes by numbers, since all notices read the same.
+func checkNotices(b breaches, notices, least, most map[chat.ID]int) {
+	for person, n := range least {
+		if notices[person] < n {
+			b.add(replyArrives, "%s got %d notices of %d failed turns", person, notices[person], n)
 		}
 	}
 	for person, n := range notices {
-		if n > mostNotices[person] {
-			b.add(repeatsAllowed, "%s got %d notices, of at most %d", person, n, mostNotices[person])
+		if n > most[person] {
+			b.add(repeatsAllowed, "%s got %d notices, of at most %d", person, n, most[person])
 		}
 	}
 }

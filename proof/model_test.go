@@ -98,11 +98,11 @@ func (m *model) answer(req modeltest.Request) modeltest.Reply {
 		arguments := fmt.Sprintf(`{"for": "%s%d"}`, callMark, prompt[len(prompt)-1])
 		return modeltest.Reply{Calls: []chat.ToolCall{{Name: "act", Arguments: arguments}}}
 	}
-	text := "It is on its way."
+	words := []string{"Tomorrow."}
 	for _, n := range unanswered {
-		text += " " + answerMark + strconv.Itoa(n)
+		words = append(words, answerMark+strconv.Itoa(n))
 	}
-	return modeltest.Reply{Text: text}
+	return modeltest.Reply{Text: strings.Join(words, " ")}
 }
 
 func (m *model) failure(req modeltest.Request, unanswered []int) modeltest.Failure {
