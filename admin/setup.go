@@ -138,7 +138,7 @@ func (s *Setup) publicPath(path string) string {
 // Guide is what to paste where for one channel.
 type Guide struct {
 	Channel, Text string
-	// HookURL is empty without a public_url.
+	// HookURL is what to give the provider. It is empty without a public_url.
 	HookURL string
 }
 
@@ -146,7 +146,11 @@ type Guide struct {
 func (s *Setup) Guides() []Guide {
 	guides := make([]Guide, len(s.channels))
 	for i, c := range s.channels {
-		guides[i] = Guide{c.Name, c.settings.Guide(s.env(c.Name)), s.env(c.Name).HookURL}
+		env := s.env(c.Name)
+		guides[i] = Guide{c.Name, c.settings.Guide(env), env.HookURL}
+		if hooked, ok := c.settings.(channels.Hooked); ok && env.HookURL != "" {
+			guides[i].HookURL = hooked.HookURL(env)
+		}
 	}
 	return guides
 }

@@ -21,6 +21,8 @@ type Type struct {
 	Settings func() Settings
 	// Example is the id of a made-up user, for trying the channel out.
 	Example chat.ID
+	// Preparation tells the operator how to get what the Questions ask for.
+	Preparation string
 	// Questions are what "parley init" asks for a working channel.
 	Questions []Question
 }
@@ -36,6 +38,12 @@ type Settings interface {
 	// Open returns the adapter for valid settings, without using the network. That
 	// of the defaults must serve for Traits, Address and Render.
 	Open(env Env) Adapter
+}
+
+// Hooked is Settings whose provider must be given more than Env.HookURL.
+type Hooked interface {
+	// HookURL shows no secret.
+	HookURL(env Env) string
 }
 
 // Question asks the operator for one setting.

@@ -2,16 +2,11 @@
 package e2e
 
 import (
-	"fmt"
-	"io/fs"
 	"os"
-	"os/exec"
-	"path/filepath"
-	"runtime/debug"
-	"slices"
-	"strings"
 	"sync"
 	"testing"
+
+	"parley/proof/node"
 )
 
 // programs builds Parley and the examples' shop once, and returns their folder.
@@ -23,28 +18,6 @@ func TestMain(m *testing.M) {
 		panic(err)
 	}
 	defer os.RemoveAll(dir)
-	programs = sync.OnceValues(func() (string, error) { return build(dir) })
+	programs = sync.OnceValues(func() (string, error) { return dir, node.Build(dir, "parley/cmd/parley", "parley/examples/shop") })
 	m.Run()
-}
-
-func build(dir string) (string, error) {
-	// Looking at the sources tells the test cache that the results depend on them.
-	err := filepath.WalkDir("..", func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() && strings.HasPrefix(entry.Name(), ".git") {
-			return fs.SkipDir
-		}
-		_, _ = os.Stat(path)
-		return nil
-	})
-	if err != nil {
-		return "", err
-	}
-	args := []string{"build", "-o", dir}
-	if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
-		args = append(args, "-race")
-	}
-	if output, err := exec.Command("go", append(args, "parley/cmd/parley", "parley/examples/shop")...).CombinedOutput(); err != nil {
-		return "", fmt.Errorf("%w\n%s", err, output)
-	}
-	return dir, nil
 }

@@ -14,6 +14,7 @@ import (
 
 	"parley/agent/model/modeltest"
 	"parley/channels/channeltest"
+	"parley/proof/node"
 )
 
 const apiToken = "token-for-tests"
@@ -103,9 +104,7 @@ func program(t *testing.T, name string) string {
 // command has none of the test's own environment, and so none of its keys.
 func (s *site) command(args ...string) *exec.Cmd {
 	s.t.Helper()
-	cmd := exec.Command(program(s.t, "parley"), args...)
-	cmd.Dir, cmd.Env = s.dir, append([]string{"GORACE=halt_on_error=1 atexit_sleep_ms=0"}, s.env...)
-	return cmd
+	return node.Command(s.dir, s.env, program(s.t, "parley"), args...)
 }
 
 // try runs a command to its end, and returns all that it printed.

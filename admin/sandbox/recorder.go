@@ -36,9 +36,10 @@ type Exchange struct {
 // Part is a channels.Part, and where it would have gone.
 type Part struct {
 	channels.Part
-	Traits  channels.Traits
-	Channel string
-	To      chat.ID
+	Traits channels.Traits
+	To     chat.ID
+	// IsReply is true if it goes back to where the message came from.
+	IsReply bool
 }
 
 // Call is one call of a tool.
@@ -132,7 +133,6 @@ func (r *recorder) nextResult(tool string) (Result, bool) {
 // optional abilities are hidden behind it.
 type sink struct {
 	channels.Adapter
-	channel  string
 	recorder *recorder
 }
 
@@ -140,6 +140,8 @@ func (sink) Listen(context.Context, channels.Inbox) error { return nil }
 func (sink) Webhook(channels.Inbox) http.Handler          { return nil }
 
 func (s sink) Send(_ context.Context, out channels.Outgoing) (string, error) {
-	s.recorder.note(func(e *Exchange) { e.Parts = append(e.Parts, Part{out.Part, s.Traits(out.To), s.channel, out.To.To}) })
+	s.recorder.note(func(e *Exchange) {
+		e.Parts = append(e.Parts, Part{out.Part, s.Traits(out.To), out.To.To, out.To.Parent == conversation})
+	})
 	return out.ID, nil
 }

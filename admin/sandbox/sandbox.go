@@ -114,7 +114,7 @@ func (s *Sandbox) write(ctx context.Context, c Channel, m Message) error {
 			break
 		}
 	}
-	if in.Sender, in.Reply.Subject = in.Reply.To, m.Subject; in.Reply.Room {
+	if in.Sender, in.Reply.Subject, in.Reply.Parent = in.Reply.To, m.Subject, conversation; in.Reply.Room {
 		in.Sender = c.Type.Example
 	} else if !person.IDs.Has(in.Sender) {
 		if err := s.Store.Write(ctx, func(tx *store.Tx) error { return tx.Link(person.ID, in.Sender, true) }); err != nil {

@@ -113,7 +113,7 @@ func (s Stage) options(scene Scene, db *store.Store, r *recorder) (gateway.Optio
 			}
 		}
 		if c.Agent != "" {
-			c.Adapter, c.SendRate, c.Stream = sink{c.Adapter, c.Name, r}, new(float64), false
+			c.Adapter, c.SendRate, c.Stream = sink{c.Adapter, r}, new(float64), false
 			o.Channels = append(o.Channels, c.Channel)
 		}
 	}

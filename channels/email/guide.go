@@ -12,16 +12,20 @@ import (
 	"parley/channels/email/sendgrid"
 )
 
+func (s *settings) HookURL(env channels.Env) string {
+	hook := cmp.Or(env.HookURL, "https://<your public_url>/hooks/"+env.Name)
+	if s.SendGrid != nil && s.SendGrid.InboundPassword != "" {
+		return strings.Replace(hook, "://", "://parley:<inbound_password>@", 1)
+	}
+	return hook
+}
+
 func (s *settings) Guide(env channels.Env) string {
 	var steps []string
 	if s.IMAP != nil {
 		steps = append(steps, fmt.Sprintf("Start Parley, then write to %s. Mail that was in the mailbox before the first start is left alone.", s.Address))
 	}
-	hook := cmp.Or(env.HookURL, "https://<your public_url>/hooks/"+env.Name)
-	withPassword := hook
-	if s.SendGrid != nil && s.SendGrid.InboundPassword != "" {
-		withPassword = strings.Replace(hook, "://", "://parley:<inbound_password>@", 1)
-	}
+	withPassword := s.HookURL(env)
 	if s.SendGrid.takesMail() {
 		steps = append(steps,
 			"Point the MX record of the receiving host at mx.sendgrid.net.",

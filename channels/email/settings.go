@@ -20,7 +20,8 @@ func Type() channels.Type {
 		Settings: func() channels.Settings {
 			return &settings{ThreadBy: byMail, MaxRepliesPerHour: 20, MaxRepliesPerDay: 100}
 		},
-		Example: "visitor@example.com",
+		Example:     "visitor@example.com",
+		Preparation: "Give the agent a mailbox of its own. For SendGrid, leave the servers empty and fill in the sendgrid keys instead.",
 		Questions: []channels.Question{
 			{Key: "address", Prompt: "The agent's mail address"},
 			{Key: "imap.url", Prompt: "IMAP server", Default: "imaps://imap.gmail.com"},

@@ -14,10 +14,11 @@ import (
 // Type returns the channel type "slack".
 func Type() channels.Type {
 	return channels.Type{
-		Name:     "slack",
-		Media:    []string{"Slack"},
-		Settings: func() channels.Settings { return &settings{} },
-		Example:  "slack:T0:U0",
+		Name:        "slack",
+		Media:       []string{"Slack"},
+		Settings:    func() channels.Settings { return &settings{} },
+		Example:     "slack:T0:U0",
+		Preparation: (&settings{AppToken: "xapp-"}).Guide(channels.Env{}),
 		Questions: []channels.Question{
 			{Key: "bot_token", Prompt: "Bot User OAuth Token (xoxb-...)", Secret: true},
 			{Key: "app_token", Prompt: "App-level token for Socket Mode (xapp-...; empty to use the Events API)", Secret: true},

@@ -13,10 +13,11 @@ import (
 // Type returns the channel type "twilio".
 func Type() channels.Type {
 	return channels.Type{
-		Name:     "twilio",
-		Media:    []string{"SMS", "WhatsApp"},
-		Settings: func() channels.Settings { return &settings{MaxSegments: 80, CatchUp: true} },
-		Example:  "+15555550100",
+		Name:        "twilio",
+		Media:       []string{"SMS", "WhatsApp"},
+		Settings:    func() channels.Settings { return &settings{MaxSegments: 80, CatchUp: true} },
+		Example:     "+15555550100",
+		Preparation: "The Account SID and the Auth Token are on the first page of the Twilio Console. Twilio must be able to reach this server at its public URL.",
 		Questions: []channels.Question{
 			{Key: "account_sid", Prompt: "Twilio Account SID"},
 			{Key: "auth_token", Prompt: "Twilio Auth Token", Secret: true},
@@ -74,9 +75,11 @@ func (s *settings) Guide(env channels.Env) string {
 	case isWhatsApp(s.From):
 		where = fmt.Sprintf("the sender %s and set its webhook for incoming messages", s.From)
 	}
-	return fmt.Sprintf("In the Twilio Console, open %s to this URL, with HTTP POST:\n  %s%s\nThe part after # makes Twilio repeat a delivery that fails.",
-		where, env.HookURL, retryFragment)
+	return fmt.Sprintf("In the Twilio Console, open %s to this URL, with HTTP POST:\n  %s\nThe part after # makes Twilio repeat a delivery that fails.",
+		where, s.HookURL(env))
 }
+
+func (*settings) HookURL(env channels.Env) string { return env.HookURL + retryFragment }
 
 func (s *settings) Open(env channels.Env) channels.Adapter {
 	return &adapter{settings: *s, env: env, api: newAPI(s, env.HTTP), catchUpEvery: 3 * time.Minute}

@@ -11,10 +11,11 @@ import (
 // Type returns the channel type "telegram".
 func Type() channels.Type {
 	return channels.Type{
-		Name:     "telegram",
-		Media:    []string{"Telegram"},
-		Settings: func() channels.Settings { return &settings{} },
-		Example:  "telegram:1",
+		Name:        "telegram",
+		Media:       []string{"Telegram"},
+		Settings:    func() channels.Settings { return &settings{} },
+		Example:     "telegram:1",
+		Preparation: "In Telegram, send /newbot to @BotFather. It answers with the token.",
 		Questions: []channels.Question{
 			{Key: "token", Prompt: "Bot token from @BotFather", Secret: true},
 		},
