@@ -56,9 +56,18 @@ func (s *Setup) addModels() {
 		price := agent.Price{Input: m.Price.Input, Cached: *cmp.Or(m.Price.Cached, &m.Price.Input), Output: m.Price.Output}
 		s.models[name] = agent.Model{
 			Model: model.Limit(s.client(name), m.MaxConcurrent), Name: name, TextTools: !m.NativeTools, Price: price,
-			Turns: make(chan struct{}, 2*m.MaxConcurrent), // some are busy with tools, and the rest wait for one call at most
+			Turns: make(chan struct{}, s.seats(m)),
 		}
 	}
+}
+
+// seats is how many turns are under way on a model at once. Some are busy with tools, and the
+// rest wait for one call at most. Where other nodes could take them, fewer wait.
+func (s *Setup) seats(m *config.Model) int {
+	if store.IsURL(s.Database) {
+		return m.MaxConcurrent + m.MaxConcurrent/4 + 1
+	}
+	return 2 * m.MaxConcurrent
 }
 
 // agents builds every agent. Those that share a model share its limit on calls.

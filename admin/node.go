@@ -18,7 +18,6 @@ import (
 )
 
 const (
-	tokenSetting = "api_token"
 	// spareTurns may be in memory beyond those that the models can serve at once,
 	// so that a slow model does not hold up the agents that use another.
 	spareTurns = 2048
@@ -30,8 +29,6 @@ type Node struct {
 	Setup   *Setup
 	Gateway *gateway.Gateway
 	workflow.Library
-	// Token is what callers of the API must show.
-	Token string
 
 	options      gateway.Options
 	stopIndexing context.CancelFunc
@@ -39,13 +36,14 @@ type Node struct {
 
 // newNode returns a Node without its Gateway.
 func (s *Service) newNode(ctx context.Context, setup *Setup) (*Node, error) {
-	n := &Node{Service: s, Setup: setup, Token: setup.APIToken, stopIndexing: func() {}}
+	n := &Node{Service: s, Setup: setup, stopIndexing: func() {}}
 	err := s.Store.Write(ctx, func(tx *store.Tx) (err error) {
 		if setup.APIToken == "" {
-			n.Token, err = tx.InitSetting(tokenSetting, rand.Text())
+			_, err = tx.InitSetting(tokenSetting, rand.Text())
 		}
 		return errors.Join(err, people.SetConfigured(tx, setup.links))
 	})
+	n.tokens(ctx, 0)
 	n.Library = setup.stock(s.Store)
 	n.options = setup.gatewayOptions(n)
 	return n, err
@@ -61,8 +59,9 @@ func (s *Setup) gatewayOptions(n *Node) gateway.Options {
 		Budgets: map[string]people.Budget{}, Defaults: people.Preferences{TimeZone: s.TimeZone, QuietHours: s.QuietHours},
 		Staff:        gateway.Staff{Channel: s.Staff.Channel, Chat: chat.ParseID(s.Staff.Chat), Approvers: s.approvers},
 		ProposalLife: time.Duration(s.ProposalHours * float64(time.Hour)),
-		FilesURL:     s.publicPath("/files/"), Transport: s.transport, WebhookSecret: cmp.Or(s.WebhookSecret, n.Token),
-		Observer: n.Tally, Redact: s.Redact, Log: s.Log,
+		FilesURL:     s.publicPath("/files/"), Transport: s.transport,
+		WebhookSecret: func(ctx context.Context) string { return cmp.Or(s.WebhookSecret, n.Token(ctx)) },
+		Observer:      n.Tally, Redact: s.Redact, Log: s.Log,
 	}
 	for i, c := range options.Channels {
 		if c.Workflow != nil {
@@ -93,6 +92,9 @@ func (n *Node) keepIndexing(ctx context.Context) {
 
 // Index brings knowledge up to date, where no server is doing so.
 func (n *Node) Index(ctx context.Context) error {
+	if servers, err := n.Store.Read(ctx).Servers(); err != nil || servers > 0 {
+		return err
+	}
 	for _, a := range n.Agents {
 		if err := a.Knowledge.Sync(ctx); err != nil {
 			return err

@@ -18,10 +18,20 @@ const (
 // Server is a running server that has the database.
 type Server struct{ URL, Token string }
 
-// Reach returns either a Service, if the database is free, or the Server that has it.
-// While a command has it, or a server that is starting or stopping, Reach waits.
+// Reach returns either a Server on this machine that has the database, or else a Service.
 func (s *Setup) Reach(ctx context.Context) (*Service, *Server, error) {
-	notice := time.AfterFunc(busyNotice, func() { s.Log.Warn("waiting for another parley process to finish with the database") })
+	if store.IsURL(s.Database) {
+		if server := s.announced(ctx); server.URL != "" {
+			return nil, &server, nil
+		}
+	}
+	return s.Join(ctx)
+}
+
+// Join returns a Service if there is room for one, or else the Server that has the database to
+// itself. While a command has it, or a server that is starting or stopping, Join waits.
+func (s *Setup) Join(ctx context.Context) (*Service, *Server, error) {
+	notice := time.AfterFunc(busyNotice, func() { s.Log.Warn("waiting for the database, or for another parley process to finish with it") })
 	defer notice.Stop()
 	for last := (Server{}); ; {
 		service, err := s.Open(ctx)

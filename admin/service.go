@@ -27,8 +27,10 @@ type Service struct {
 
 	source *Source
 	// first is the Setup that it started with, some of which only a restart changes.
-	first *Setup
-	node  atomic.Pointer[Node]
+	first     *Setup
+	node      atomic.Pointer[Node]
+	generated storedTokens
+	vigil     vigil
 
 	// changing is held while the config is changed, and guards reloading.
 	changing sync.Mutex
@@ -53,6 +55,7 @@ func (s *Setup) Open(ctx context.Context) (*Service, error) {
 func (s *Setup) openOn(ctx context.Context, db *store.Store) (*Service, error) {
 	service := &Service{Store: db, Access: access.Door{Store: db}, Tally: tally.New(), Playground: &sandbox.Playground{}, source: s.Source, first: s}
 	service.choreCtx, service.stopChores = context.WithCancel(context.Background())
+	service.vigil.since = time.Now()
 	n, err := service.newNode(ctx, s)
 	if err != nil {
 		return nil, errors.Join(err, db.Close())
@@ -68,7 +71,7 @@ func (s *Service) Node() *Node { return s.node.Load() }
 // Serve starts the channels and the chores, takes up unfinished work, follows the
 // config's files, and tells other processes that the API is at url.
 func (s *Service) Serve(ctx context.Context, url string) error {
-	if err := s.announce(ctx, url); err != nil {
+	if err := s.Store.Announce(ctx, url); err != nil {
 		return err
 	}
 	s.changing.Lock()
@@ -77,7 +80,12 @@ func (s *Service) Serve(ctx context.Context, url string) error {
 	s.source.guardEnv()
 	s.Node().keepIndexing(s.choreCtx)
 	s.Node().Gateway.Start()
-	s.every(expiryInterval, "old data could not be removed", func(ctx context.Context) error { return s.Node().expire(ctx, time.Now()) })
+	s.chores.Go(func() {
+		s.Store.Share(s.choreCtx, store.Duty{Name: "retention", Do: func(ctx context.Context) {
+			s.repeat(ctx, expiryInterval, "old data could not be removed", func(ctx context.Context) error { return s.Node().expire(ctx, time.Now()) })
+		}})
+	})
+	s.every(vigilInterval, "the staff could not be alerted", s.raiseAlerts)
 	s.every(choreInterval, "the charts could not be brought up to date", s.FlushTally)
 	s.every(choreInterval, "messages could not be indexed for search", s.indexMessages)
 	s.every(time.Minute, "", func(context.Context) error { s.Playground.Expire(); return nil })
@@ -87,13 +95,15 @@ func (s *Service) Serve(ctx context.Context, url string) error {
 
 // every does a chore now, and again after each interval.
 func (s *Service) every(interval time.Duration, failure string, chore func(context.Context) error) {
-	s.chores.Go(func() {
-		for ctx := s.choreCtx; ctx.Err() == nil; _ = retry.Wait(ctx, interval) {
-			if err := chore(ctx); err != nil && ctx.Err() == nil {
-				s.source.Log.Warn(failure, "error", err)
-			}
+	s.chores.Go(func() { s.repeat(s.choreCtx, interval, failure, chore) })
+}
+
+func (s *Service) repeat(ctx context.Context, interval time.Duration, failure string, chore func(context.Context) error) {
+	for ; ctx.Err() == nil; _ = retry.Wait(ctx, interval) {
+		if err := chore(ctx); err != nil && ctx.Err() == nil {
+			s.source.Log.Warn(failure, "error", err)
 		}
-	})
+	}
 }
 
 // FlushTally stores the activity so far.
@@ -113,13 +123,9 @@ func (s *Service) Retire(ctx context.Context) {
 	s.serving = false
 	s.changing.Unlock()
 	s.Node().Gateway.StopListening()
-	if err := s.announce(ctx, ""); err != nil {
+	if err := s.Store.Announce(ctx, ""); err != nil {
 		s.source.Log.Warn("the server's address could not be withdrawn", "error", err)
 	}
-}
-
-func (s *Service) announce(ctx context.Context, url string) error {
-	return s.Store.Write(ctx, func(tx *store.Tx) error { return tx.Announce(url) })
 }
 
 // Close finishes the work in hand for as long as ctx lasts, and releases the database.

@@ -43,6 +43,17 @@ func (a *Agent) Enter(ctx context.Context) (leave func(), err error) {
 	}
 }
 
+// TryEnter is Enter, but returns nil in place of waiting.
+func (a *Agent) TryEnter() (leave func()) {
+	turns := a.Models[0].Turns
+	select {
+	case turns <- struct{}{}:
+		return func() { <-turns }
+	default:
+		return nil
+	}
+}
+
 // Price is what a million tokens of each kind cost.
 type Price struct{ Input, Cached, Output float64 }
 

@@ -90,6 +90,8 @@ type Traits struct {
 	// between two messages to one recipient. Zero means no limit.
 	Rate float64
 	Gap  time.Duration
+	// Connections, if set, is how many sends can be under way at once. It is the same for every destination.
+	Connections int
 	// ReplyCaps limit the replies to one sender, which ends loops with robots.
 	ReplyCaps []Cap
 }

@@ -14,6 +14,8 @@ type Config struct {
 	PublicURL string `yaml:"public_url"`
 	Database  string `yaml:"database"`
 	APIToken  string `yaml:"api_token" secret:"true"`
+	// PreviousAPIToken counts too, while callers change over.
+	PreviousAPIToken string `yaml:"previous_api_token" secret:"true"`
 	// WebhookSecret signs the results that are posted to a run's webhookUrl.
 	WebhookSecret string               `yaml:"webhook_secret" secret:"true"`
 	Models        map[string]*Model    `yaml:"models"`

@@ -88,7 +88,9 @@ func TestCommandsWorkWithAndWithoutAServer(t *testing.T) {
 
 		s.start()
 		use("served")
-		contains(t, s.fail("serve"), "already serving", s.url)
+		if !strings.Contains(s.top, "postgres") {
+			contains(t, s.fail("serve"), "already serving", s.url)
+		}
 	})
 }
 

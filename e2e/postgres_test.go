@@ -17,8 +17,8 @@ import (
 
 // line is a connection to PostgreSQL that a test can disturb.
 type line struct {
-	// locks holds an event for each attempt to take the database.
-	locks channeltest.Queue[struct{}]
+	// joins holds an event each time that a node joins the database.
+	joins channeltest.Queue[struct{}]
 
 	mu      sync.Mutex
 	conns   []net.Conn
@@ -58,8 +58,8 @@ func (l *line) carry(client, server net.Conn) {
 	}()
 	triggered := false
 	_, _ = io.Copy(watcher{server, func(sent []byte) bool {
-		if bytes.Contains(sent, []byte("pg_try_advisory_lock")) {
-			l.locks.Add(struct{}{})
+		if bytes.Contains(sent, []byte("LISTEN ")) {
+			l.joins.Add(struct{}{})
 		}
 		l.mu.Lock()
 		defer l.mu.Unlock()
@@ -120,10 +120,10 @@ func TestServerTakesItsDatabaseBackAfterABreak(t *testing.T) {
 	s, tg := newChatSite(t, nil)
 	database := s.onPostgres()
 	s.start()
-	database.locks.Next(t)
+	database.joins.Next(t)
 	database.cut()
-	database.locks.Next(t)
+	database.joins.Next(t)
 	tg.Write(0, "hello")
 	expect(t, tg, 0, "hello")
-	contains(t, s.fail("serve"), "already serving")
+	contains(t, s.run("ask", "there?"), "echo: there?")
 }

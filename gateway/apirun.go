@@ -3,6 +3,7 @@ package gateway
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"time"
 
@@ -18,6 +19,8 @@ type apiRun struct {
 	Key string `json:"key"`
 	// Keep is true if the result is to be stored, for a repeat of the request.
 	Keep bool `json:"keep,omitempty"`
+	// Awaited is true if a caller who has given no key waits for the result, perhaps on another node.
+	Awaited bool `json:"awaited,omitempty"`
 	RunRequest
 	// Workflow, if set, is run on Input in place of an agent's turn.
 	Workflow string          `json:"workflow,omitempty"`
@@ -107,10 +110,10 @@ func (t *turn) shapeRun(turn *agent.Turn) {
 	}
 }
 
-// commitResult stores a run's result if it is to be kept, or queues it as send if
+// commitResult stores a run's result if it is to be kept or to reach another node, or queues it as send if
 // it is to be posted.
 func (t *turn) commitResult(c *change, end ending, send store.Send) error {
-	if !t.run.Keep && t.run.WebhookURL == "" {
+	if elsewhere := t.run.Awaited && !t.g.callers.has(t.run.Key); !elsewhere && !t.run.Keep && t.run.WebhookURL == "" {
 		return nil
 	}
 	body, err := json.Marshal(t.result(end))
@@ -118,7 +121,7 @@ func (t *turn) commitResult(c *change, end ending, send store.Send) error {
 		return err
 	}
 	if t.run.WebhookURL == "" {
-		return c.SaveResult(t.claim.TurnID(), string(body))
+		return errors.Join(c.SaveResult(t.claim.TurnID(), string(body)), c.Signal(store.Signal{Kind: store.ResultReady, Key: t.run.Key}))
 	}
 	send.To.Place, send.Text, send.Files = t.run.WebhookURL, string(body), nil
 	return c.send(send)

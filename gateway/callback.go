@@ -20,20 +20,20 @@ import (
 // which is the destination's Place.
 type callback struct {
 	client *http.Client
-	secret []byte
+	secret func(context.Context) string
 }
 
-func newCallback(transport http.RoundTripper, secret string) callback {
+func newCallback(transport http.RoundTripper, secret func(context.Context) string) callback {
 	client := channels.NewHTTPClient(transport)
 	// Following a redirect would turn the POST into a GET, and lose the result.
 	client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	return callback{client, []byte(secret)}
+	return callback{client, secret}
 }
 
 // sign sets the headers of the Standard Webhooks specification.
-func (c callback) sign(h http.Header, id, body string) {
+func (c callback) sign(ctx context.Context, h http.Header, id, body string) {
 	timestamp := strconv.FormatInt(time.Now().Unix(), 10)
-	mac := hmac.New(sha256.New, c.secret)
+	mac := hmac.New(sha256.New, []byte(c.secret(ctx)))
 	mac.Write([]byte(id + "." + timestamp + "." + body))
 	h.Set("Webhook-Id", id)
 	h.Set("Webhook-Timestamp", timestamp)
@@ -52,7 +52,7 @@ func (c callback) Send(ctx context.Context, out channels.Outgoing) (string, erro
 		return "", &channels.SendError{Class: channels.Permanent, Err: err}
 	}
 	req.Header.Set("Content-Type", "application/json")
-	c.sign(req.Header, strings.ReplaceAll(out.ID, ".", "_"), out.Text) // the specification allows no dots
+	c.sign(ctx, req.Header, strings.ReplaceAll(out.ID, ".", "_"), out.Text) // the specification allows no dots
 	resp, err := c.client.Do(req)
 	if err != nil {
 		// The receiver can tell a repeat by its id, so an unanswered post is simply made again.

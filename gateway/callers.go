@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"maps"
 	"slices"
 	"sync"
 )
@@ -9,6 +10,8 @@ import (
 type caller struct {
 	result chan Result
 	text   chan string
+	// stored says that another node may have stored the result.
+	stored chan struct{}
 }
 
 // callers are those who wait, by their run's key. A repeated request makes several.
@@ -19,7 +22,7 @@ type callers struct {
 
 // expect adds a caller, until leave is called.
 func (cs *callers) expect(key string) (c *caller, leave func()) {
-	c = &caller{result: make(chan Result, 1), text: make(chan string, 1)}
+	c = &caller{result: make(chan Result, 1), text: make(chan string, 1), stored: make(chan struct{}, 1)}
 	cs.mu.Lock()
 	defer cs.mu.Unlock()
 	if cs.waiting == nil {
@@ -48,6 +51,29 @@ func (cs *callers) answer(key string, result Result) {
 	defer cs.mu.Unlock()
 	for _, c := range cs.waiting[key] {
 		replace(c.result, result)
+	}
+}
+
+func (cs *callers) has(key string) bool {
+	cs.mu.Lock()
+	defer cs.mu.Unlock()
+	return len(cs.waiting[key]) > 0
+}
+
+func (cs *callers) nudge(key string) {
+	cs.mu.Lock()
+	defer cs.mu.Unlock()
+	for _, c := range cs.waiting[key] {
+		replace(c.stored, struct{}{})
+	}
+}
+
+func (cs *callers) nudgeAll() {
+	cs.mu.Lock()
+	keys := slices.Collect(maps.Keys(cs.waiting))
+	cs.mu.Unlock()
+	for _, key := range keys {
+		cs.nudge(key)
 	}
 }
 

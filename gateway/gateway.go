@@ -40,7 +40,7 @@ type Options struct {
 	// Transport carries the calls that API runs ask for: the tools of their
 	// templates, and the posts of their results, which WebhookSecret signs.
 	Transport     http.RoundTripper
-	WebhookSecret string
+	WebhookSecret func(context.Context) string
 	// Observer is told what has happened. Probe, if set, sees into every turn.
 	Observer Observer
 	Probe    agent.Probe

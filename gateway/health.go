@@ -35,13 +35,30 @@ type health struct {
 	sendProblem    string
 }
 
+const notConnected = "not connected yet"
+
 func (h *health) problem() string {
+	receiving := h.receiving()
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if !h.up {
-		return cmp.Or(h.receiveProblem, "not connected yet")
+	return cmp.Or(receiving, h.sendProblem)
+}
+
+// receiving returns what keeps the channel from receiving, or "".
+func (h *health) receiving() string {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.up {
+		return ""
 	}
-	return h.sendProblem
+	return cmp.Or(h.receiveProblem, notConnected)
+}
+
+// heard takes what receiving says on the node that listens.
+func (h *health) heard(problem string) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.up, h.receiveProblem = problem == "", problem
 }
 
 func (h *health) connected() {

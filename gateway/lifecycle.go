@@ -23,8 +23,10 @@ type core struct {
 	summaries  *summarizer
 	reminders  *reminders.Clock
 	timers     *lanes.Runner
-	signalling sync.WaitGroup // typing signals and live drafts
-	started    bool
+	signalling sync.WaitGroup // typing signals, live drafts and offers
+	// offers counts those that have been asked for and not made.
+	offers  atomic.Int64
+	started bool
 }
 
 // New returns a Gateway that answers calls and nothing else until Start. Start,
@@ -35,7 +37,9 @@ func New(db *store.Store, opts Options) *Gateway {
 	c.timers = lanes.New(timers{c}, 1, opts.Log)
 	c.turns = lanes.New(threads{c}, opts.MaxTurns, opts.Log)
 	none := &Gateway{core: c, senders: map[string]*delivery.Sender{}}
-	return none.Reconfigure(opts)
+	g := none.Reconfigure(opts)
+	db.OnSignal(c.hear)
+	return g
 }
 
 // Reconfigure returns the Gateway that takes over from the current one, g. Turns
@@ -143,14 +147,14 @@ func (g *Gateway) Drain(ctx context.Context) {
 type threads struct{ *core }
 
 func (q threads) Pending(ctx context.Context, after string, limit int) ([]store.Pending, error) {
-	return q.db.Read(ctx).PendingThreads(after, limit)
+	return q.db.PendingThreads(ctx, after, limit)
 }
 
 func (q threads) Work(ctx context.Context, threadID string, woken <-chan struct{}) (time.Time, error) {
 	for {
 		t := &turn{woken: woken}
-		if err := q.run(ctx, t, threadID); t.postponed {
-			return time.Now().Add(postponement), err
+		if err := q.run(ctx, t, threadID); t.postponed > 0 {
+			return time.Now().Add(t.postponed), err
 		} else if err != nil || !t.more {
 			return time.Time{}, err
 		}

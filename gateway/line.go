@@ -48,12 +48,14 @@ func newLine(core *core, c Channel, log *slog.Logger) *line {
 	return l
 }
 
-// open starts listening, unless that has been done.
+// open starts listening, on whichever node that falls to, unless that has been done.
 func (l *line) open() {
 	if l.stop == nil {
 		var ctx context.Context
 		ctx, l.stop = context.WithCancel(context.Background())
-		l.listening.Go(func() { l.listen(ctx) })
+		l.listening.Go(func() {
+			l.core.db.Share(ctx, store.Duty{Name: "channel " + l.name, Do: l.listen, Report: l.health.receiving, Heard: l.health.heard})
+		})
 	}
 }
 
@@ -66,6 +68,7 @@ func (l *line) close() {
 
 // listen keeps the adapter listening until ctx ends.
 func (l *line) listen(ctx context.Context) {
+	l.health.heard(notConnected)
 	for {
 		err := l.listenOnce(ctx)
 		if err == nil || ctx.Err() != nil {

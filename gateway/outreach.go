@@ -10,6 +10,7 @@ import (
 
 	"parley/chat"
 	"parley/store"
+	"parley/workflow"
 )
 
 // alertsPerHour keeps a flood of senders from flooding the staff in turn.
@@ -100,6 +101,20 @@ func (k *core) fireReminder(tx *store.Tx, r store.Reminder) (after func(), err e
 	entry := store.Entry{Kind: store.KindOutreach, Channel: r.Channel, Outcome: chat.Failed, Reason: "the config no longer has its channel"}
 	entry.Message = m
 	return c.wake, c.enter(entry)
+}
+
+// Alert tells the staff's chat, if there is one, of trouble. Of all nodes' alerts on one
+// topic, it passes on one an hour.
+func (g *Gateway) Alert(ctx context.Context, topic, text string) error {
+	if g.opts.Staff.Channel == "" {
+		return nil
+	}
+	return g.commit(ctx, func(c *change) error {
+		if n, err := c.Count("staff", "alerts on "+topic, time.Hour); err != nil || n > 1 {
+			return err
+		}
+		return c.tellStaff(note{text: "**Parley needs attention**\n" + workflow.Quote(text)})
+	})
 }
 
 // alert tells the operator that an account has reached a limit: in the log, and in

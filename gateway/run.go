@@ -53,6 +53,7 @@ func (g *Gateway) await(ctx context.Context, run *apiRun, opts RunOptions) (Resu
 	if run.Key = rand.Text(); opts.IdempotencyKey != "" {
 		run.Key, run.Keep = "given "+opts.IdempotencyKey, true
 	}
+	run.Awaited = !run.Keep && run.WebhookURL == "" && g.db.Shared()
 	if err := errors.Join(CheckID("Idempotency-Key", opts.IdempotencyKey), run.prepare(g)); err != nil {
 		return Result{}, fmt.Errorf("%w: %w", ErrInvalid, err)
 	}
@@ -66,7 +67,7 @@ func (g *Gateway) await(ctx context.Context, run *apiRun, opts RunOptions) (Resu
 	case run.WebhookURL != "":
 		return Result{Message: "The run was accepted, and its result will be posted to webhookUrl.", ThreadID: entry.ThreadID, Inputs: run.echo(entry.ThreadID)}, nil
 	case entry.Outcome != "":
-		return g.keptResult(ctx, entry.ID)
+		return g.keptResult(ctx, run.Key)
 	}
 	// The turn has a deadline of its own, but only from its start.
 	late := time.NewTimer(run.timeout() + time.Second)
@@ -78,6 +79,10 @@ func (g *Gateway) await(ctx context.Context, run *apiRun, opts RunOptions) (Resu
 			return Result{Message: "The run is not finished.", Error: cause, TimedOut: true, ThreadID: entry.ThreadID, Inputs: run.echo(entry.ThreadID)}, nil
 		case result := <-caller.result:
 			return result, nil
+		case <-caller.stored:
+			if result, err := g.keptResult(ctx, run.Key); err == nil {
+				return result, nil
+			}
 		case text := <-caller.text:
 			if opts.OnText != nil {
 				opts.OnText(text)
@@ -123,8 +128,8 @@ func (c *change) enterRun(run *apiRun, body json.RawMessage) (store.Entry, error
 	return entry, c.enter(entry)
 }
 
-func (g *Gateway) keptResult(ctx context.Context, entryID int64) (result Result, err error) {
-	kept, err := g.db.Read(ctx).Result(entryID)
+func (g *Gateway) keptResult(ctx context.Context, key string) (result Result, err error) {
+	kept, err := g.db.Read(ctx).Result(threading.APIChannel, key)
 	if err != nil {
 		return result, err
 	}

@@ -96,7 +96,7 @@ func (t *turn) checkBudgets(c *change, admitting bool) (*ending, error) {
 			return t.overLimit(account.Name, limit, tell), err
 		}
 		if admitting && account.Crowded(used, running, t.agent.Models[0].Price.Input/1e6) {
-			return &ending{postponed: true}, nil
+			return &ending{postponed: postponement}, nil
 		}
 		tokens, cost := account.Left(used)
 		t.maxTokens, t.maxCost = min(t.maxTokens, tokens), min(t.maxCost, cost)

@@ -34,11 +34,13 @@ func (t *turn) think(ctx context.Context) (ending, error) {
 		return t.held(), err
 	}
 	// A backlog must not use up the time of the turns that wait in it.
-	leave, err := t.agent.Enter(ctx)
-	if err != nil {
-		return ending{}, err
+	if t.leave == nil {
+		var err error
+		if t.leave, err = t.agent.Enter(ctx); err != nil {
+			return ending{}, err
+		}
 	}
-	defer leave()
+	defer t.leaveSeat()
 	if len(t.g.opts.Workflows) > 0 {
 		ctx = context.WithValue(ctx, callerKey{}, host{turn: t})
 	}

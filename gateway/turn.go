@@ -33,8 +33,10 @@ type turn struct {
 	claim *store.Claim
 	// more is true if the thread may have entries beyond this turn's.
 	more bool
-	// postponed is true if the turn was given back, to wait for room in a budget.
-	postponed bool
+	// postponed is set if the turn was given back, to be tried again after so long.
+	postponed time.Duration
+	// leave gives up the turn's room on its model, once it has some.
+	leave func()
 
 	// Either channel or run is set, unless the entries' channel has left the config.
 	channel *channel
@@ -89,8 +91,8 @@ type ending struct {
 	reply agent.Draft
 	// kind is that of the send, if it is no plain reply.
 	kind store.SendKind
-	// postponed means that the turn is not to end, nor to run yet.
-	postponed bool
+	// postponed means that the turn is not to end, nor to run for so long.
+	postponed time.Duration
 	// offRecord keeps the exchange out of the thread's history.
 	offRecord bool
 	// output is the result of a workflow that a caller ran.
@@ -105,29 +107,16 @@ type ending struct {
 // take runs the thread's next turn, if it has one. After an error the turn is
 // unfinished, and is started again later.
 func (t *turn) take(ctx context.Context, threadID string) error {
-	var early *ending
-	err := t.g.commit(ctx, func(c *change) (err error) {
-		if t.claim, err = c.Claim(threadID, together); err != nil || t.claim == nil {
-			return err
-		}
-		// A turn that needs no model ends in the commit that counted it against the caps.
-		if early, err = t.begin(c); err != nil || early == nil {
-			return err
-		}
-		if early.postponed {
-			return c.Release(t.claim)
-		}
-		return t.conclude(c, *early, t.claim.Draft)
-	})
+	defer t.leaveSeat()
+	early, err := t.claimWithSeat(ctx, threadID)
 	if err != nil || t.claim == nil {
 		return err
 	}
 	t.more = t.claim.More
 	if early != nil {
-		if t.postponed = early.postponed; t.postponed {
-			return nil
+		if t.postponed = early.postponed; t.postponed == 0 {
+			t.announce(*early)
 		}
-		t.announce(*early)
 		return nil
 	}
 
@@ -148,6 +137,32 @@ func (t *turn) take(ctx context.Context, threadID string) error {
 	}
 	t.announce(end)
 	return nil
+}
+
+// makeClaim returns the ending of a turn that needs no model, which it has committed
+// together with counting it against the caps.
+func (t *turn) makeClaim(ctx context.Context, threadID string) (early *ending, err error) {
+	err = t.g.commit(ctx, func(c *change) (err error) {
+		early, t.channel, t.run = nil, nil, nil
+		if t.claim, err = c.Claim(threadID, together); err != nil || t.claim == nil {
+			return err
+		}
+		if early, err = t.begin(c); err != nil || early == nil {
+			return err
+		}
+		if early.postponed > 0 {
+			return c.Release(t.claim)
+		}
+		return t.conclude(c, *early, t.claim.Draft)
+	})
+	return early, err
+}
+
+func (t *turn) leaveSeat() {
+	if t.leave != nil {
+		t.leave()
+		t.leave = nil
+	}
 }
 
 // together reports whether two messages can have one answer.
@@ -178,7 +193,10 @@ func (t *turn) begin(c *change) (end *ending, err error) {
 		if t.g != t.g.current.Load() {
 			return nil, store.ErrStale // the config that has just come may have what is missing
 		}
-		return &ending{outcome: chat.Failed, reason: err.Error(), offRecord: true}, nil //nolint:nilerr // it is the outcome
+		if t.g.db.HasPeers() && time.Since(entry.Received) < configLag {
+			return nil, errUnknown
+		}
+		return &ending{outcome: chat.Failed, reason: err.Error(), offRecord: true}, nil
 	}
 	if end, err := t.beginEvent(c); err != nil || end != nil {
 		return end, err
@@ -187,6 +205,11 @@ func (t *turn) begin(c *change) (end *ending, err error) {
 		end := t.failure(fmt.Errorf("set aside after it broke off %d times; the log has the causes", maxStarts))
 		end.offRecord = true
 		return &end, nil
+	}
+	if entry.Kind != store.KindCommand {
+		if err := t.takeSeat(); err != nil {
+			return nil, err
+		}
 	}
 	if t.readers, err = people.FindAudience(c.Reader, t.audience()); err != nil {
 		return nil, err

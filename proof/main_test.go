@@ -26,7 +26,7 @@ var (
 	messageCount = flag.Int("messages", 1500, "messages under faults, on each database")
 	killCount    = flag.Int("kills", 6, "kills under faults, on each database; the other faults keep in step")
 	seed         = flag.Uint64("seed", 1, "chooses the messages, the faults and their order")
-	nodeCount    = flag.Int("nodes", 1, "nodes on PostgreSQL, under faults and in the soak")
+	nodeCount    = flag.Int("nodes", 2, "nodes on PostgreSQL, under faults and in the soak")
 	soakTime     = flag.Duration("soak", 0, "how long to soak; 0 skips it")
 	soakRate     = flag.Int("rate", 100, "messages a second in the soak, on each database")
 	prebuilt     = flag.String("parley", "", "the absolute path of a binary to use in place of a fresh build")

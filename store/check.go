@@ -22,6 +22,10 @@ func Check(ctx context.Context, location string) error {
 		if _, err := one(r, single[int], probe); err != nil {
 			return describe(location, err)
 		}
+		version, _ := r.schema() // a new database has none
+		if err := checkSchema(version); err != nil {
+			return describe(location, err)
+		}
 		return nil
 	})
 }

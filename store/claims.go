@@ -34,7 +34,8 @@ func (tx *Tx) LockThread(id string) error { return tx.Lock("thread " + id) }
 
 // Claim starts a thread's next turn, with its oldest waiting entry and those
 // after it that go together with that one. An unfinished turn keeps the entries
-// that it had. Claim returns nil if nothing waits or another node has the thread.
+// that it had. Claim returns nil if nothing waits, or if another node has the
+// thread, which is then told.
 func (tx *Tx) Claim(threadID string, together func(first, next Entry) bool) (*Claim, error) {
 	if err := tx.LockThread(threadID); err != nil {
 		return nil, err
@@ -52,7 +53,8 @@ func (tx *Tx) Claim(threadID string, together func(first, next Entry) bool) (*Cl
 		RETURNING token, claim, turn_starts, draft, paused_at, turn_through`,
 		threadID, tx.node, waiting[BurstLength(waiting, together)-1].ID)
 	if errors.Is(err, ErrNotFound) {
-		return nil, nil
+		holder, err := orZero(one(tx.Reader, single[string], `SELECT node FROM threads WHERE id = $1`, threadID))
+		return nil, errors.Join(err, tx.signal(holder, Signal{WakeThread, threadID}))
 	}
 	if err != nil {
 		return nil, err

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"context"
 	"encoding/json"
 	"time"
 
@@ -125,10 +126,12 @@ type Pending struct {
 
 func pendingFields(p *Pending) []any { return []any{&p.Key, timeColumn{&p.Due}} }
 
-// PendingThreads lists the threads that have waiting entries, in order of id.
-func (r Reader) PendingThreads(after string, limit int) ([]Pending, error) {
-	return list(r, pendingFields, `SELECT thread_id, 0 FROM inbox WHERE outcome = '' AND thread_id > $1
-		GROUP BY thread_id ORDER BY thread_id LIMIT $2`, after, limit)
+// PendingThreads lists the threads that have waiting entries and that no other node
+// has, in order of id.
+func (s *Store) PendingThreads(ctx context.Context, after string, limit int) ([]Pending, error) {
+	return list(s.Read(ctx), pendingFields, `SELECT thread_id, 0 FROM inbox WHERE outcome = '' AND thread_id > $1
+		AND NOT EXISTS (SELECT 1 FROM threads JOIN nodes ON nodes.id = node WHERE threads.id = thread_id AND node <> $3 LIMIT 1 OFFSET 0)
+		GROUP BY thread_id ORDER BY thread_id LIMIT $2`, after, limit, s.node.id)
 }
 
 // EntriesFrom returns a sender's newest entries, newest first.

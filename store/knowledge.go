@@ -39,12 +39,17 @@ func (r Reader) KnowledgeFile(agent, origin, name string) (KnowledgeFile, error)
 }
 
 // KnowledgeTotals counts what an agent has.
-type KnowledgeTotals struct{ Uploads, Passages int }
+type KnowledgeTotals struct {
+	Uploads, Passages int
+	// Mark is all but sure to change when a file does, or its vectors.
+	Mark int64
+}
 
 // KnowledgeTotals adds up an agent's files.
 func (r Reader) KnowledgeTotals(agent string) (KnowledgeTotals, error) {
-	return one(r, func(t *KnowledgeTotals) []any { return []any{&t.Uploads, &t.Passages} },
-		`SELECT count(nullif(upload, 0)), CAST(coalesce(sum(passages), 0) AS BIGINT) FROM knowledge_files WHERE agent = $1`, agent)
+	return one(r, func(t *KnowledgeTotals) []any { return []any{&t.Uploads, &t.Passages, &t.Mark} },
+		`SELECT count(nullif(upload, 0)), CAST(coalesce(sum(passages), 0) AS BIGINT),
+			CAST(coalesce(sum(upload + version + embedded + length(stamp)), 0) AS BIGINT) FROM knowledge_files WHERE agent = $1`, agent)
 }
 
 // lockKnowledgeFile returns the stored form of f, which no other transaction

@@ -54,14 +54,6 @@ func (tx *Tx) AddKnowledgePassages(v KnowledgeVersion, position int, passages []
 	return tx.do(`INSERT INTO knowledge_index (rowid, tokens) VALUES `+valuesList(len(passages), 2), keys...)
 }
 
-// inDialect picks one of two spellings of a query.
-func (r Reader) inDialect(sqlite, postgres string) string {
-	if _, ok := r.db.(postgresQuerier); ok {
-		return postgres
-	}
-	return sqlite
-}
-
 // KnowledgePostings returns, for each key in turn, the ids of up to limit
 // passages that have it. All are read at one moment, and none is hidden.
 func (r Reader) KnowledgePostings(keys KnowledgeKeys, limit int) ([][]int64, error) {

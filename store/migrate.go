@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"embed"
@@ -13,8 +14,9 @@ import (
 //go:embed migrations
 var migrations embed.FS
 
-// migrate brings db up to date with the migrations in folder.
-func migrate(ctx context.Context, db *sql.DB, dialect goose.Dialect, folder string) error {
+// migrate brings db up to date with the migrations in folder. It calls prepare first
+// if there is anything to do.
+func migrate(ctx context.Context, db *sql.DB, dialect goose.Dialect, folder string, prepare func() error) error {
 	files, err := fs.Sub(migrations, "migrations/"+folder)
 	if err != nil {
 		return err
@@ -25,12 +27,29 @@ func migrate(ctx context.Context, db *sql.DB, dialect goose.Dialect, folder stri
 		return err
 	}
 	current, latest, err := provider.GetVersions(ctx)
-	if err != nil {
-		return err
+	if err != nil || current >= latest {
+		return cmp.Or(err, checkSchema(current))
 	}
-	if current > latest {
-		return fmt.Errorf("a newer Parley wrote it (schema %d; this one knows up to %d), so upgrade Parley", current, latest)
+	if err := prepare(); err != nil {
+		return err
 	}
 	_, err = provider.Up(ctx)
 	return err
+}
+
+// latestSchema is the number of the last migration.
+func latestSchema() int64 {
+	files, _ := migrations.ReadDir("migrations/sqlite") // it is built in
+	return int64(len(files))
+}
+
+func checkSchema(version int64) error {
+	if version > latestSchema() {
+		return fmt.Errorf("a newer Parley wrote it (schema %d; this one knows up to %d), so upgrade Parley", version, latestSchema())
+	}
+	return nil
+}
+
+func (r Reader) schema() (int64, error) {
+	return one(r, single[int64], `SELECT coalesce(max(version_id), 0) FROM schema_versions`)
 }

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"context"
 	"crypto/rand"
 	"time"
 
@@ -65,6 +66,8 @@ type Send struct {
 	// Withdrawn is true if no further attempt may begin.
 	Withdrawn bool
 	version   int64
+	// node is the one that is making an attempt, or waits to.
+	node string
 }
 
 // SendBody is the part of a Send that never changes.
@@ -116,12 +119,12 @@ func (s Send) Lane() string {
 }
 
 const sendColumns = `id, kind, channel, thread_id, turn_id, nonce, queued_at, body,
-	state, due_at, part, attempts, began_at, repeated, uncertain, provider_id, detail, receipt, receipt_detail, withdrawn, version`
+	state, due_at, part, attempts, began_at, repeated, uncertain, provider_id, detail, receipt, receipt_detail, withdrawn, version, node`
 
 func sendFields(s *Send) []any {
 	return []any{&s.ID, &s.Kind, &s.Channel, &s.ThreadID, &s.TurnID, &s.Nonce, timeColumn{&s.Queued}, fromJSON(&s.SendBody),
 		&s.State, timeColumn{&s.Due}, &s.Part, &s.Attempts, timeColumn{&s.Began}, &s.Repeated, &s.Uncertain, &s.ProviderID, &s.Detail,
-		&s.Receipt, &s.ReceiptDetail, &s.Withdrawn, &s.version}
+		&s.Receipt, &s.ReceiptDetail, &s.Withdrawn, &s.version, &s.node}
 }
 
 func newNonce() string { return rand.Text()[:16] }
@@ -173,13 +176,33 @@ func (tx *Tx) SaveProgress(s Send) (Send, error) {
 		node = tx.node
 	}
 	err := tx.change(ErrStale, `UPDATE outbox SET version = version + 1, node = $4, state = $5, done = $6, due_at = $7,
-			part = $8, attempts = $9, repeated = $10, uncertain = $11, provider_id = $12, detail = $13, began_at = $14
+			part = $8, attempts = $9, repeated = $10, uncertain = CASE uncertain WHEN 0 THEN $11 ELSE 1 END, provider_id = $12, detail = $13, began_at = $14
 		WHERE id = $1 AND version = $2 AND (withdrawn = 0 OR $5 <> 'sending')
 			AND NOT EXISTS (SELECT 1 FROM nodes WHERE nodes.id = outbox.node AND nodes.id <> $3)`,
 		s.ID, s.version, tx.node, node, string(s.State), s.Done(), s.Due,
 		s.Part, s.Attempts, s.Repeated, s.Uncertain, s.ProviderID, s.Detail, s.Began)
 	s.version++
 	return s, err
+}
+
+// HandOver reports whether another node has a send in hand, and then tells it to look
+// at the lane again.
+func (s *Store) HandOver(ctx context.Context, send Send) (handed bool, err error) {
+	if send.node == "" || send.node == s.node.id || !s.Shared() {
+		return false, nil
+	}
+	err = s.Write(ctx, func(tx *Tx) (err error) {
+		if handed, err = one(tx.Reader, single[bool], `SELECT EXISTS (SELECT 1 FROM nodes WHERE id = $1)`, send.node); !handed {
+			return err
+		}
+		return tx.signal(send.node, Signal{WakeLane, send.Channel + " " + send.Lane()})
+	})
+	return handed, err
+}
+
+// MarkUncertain records that a send may have arrived twice, whoever has it now.
+func (tx *Tx) MarkUncertain(id int64, detail string) error {
+	return tx.do(`UPDATE outbox SET uncertain = 1, detail = CASE detail WHEN '' THEN $2 ELSE detail END WHERE id = $1`, id, detail)
 }
 
 // ReleaseHeld has the outreach that waits for a recipient judged again.

@@ -1,94 +1,54 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
-	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/pressly/goose/v3"
-
-	"parley/chat/retry"
 )
 
 const (
 	postgresConnections = 16
 	deadlockDetected    = "40P01"
-
-	maxTries      = 20
-	guardInterval = time.Second
-	guardTimeout  = 10 * time.Second
-	maxRefusals   = 5
+	maxTries            = 20
+	connectTimeout      = 10 * time.Second
+	// idleLimit has the server end the transaction of a frozen node, whose locks others may need.
+	idleLimit = "5s"
 )
 
 // postgresEngine runs each write in a transaction of its own.
 type postgresEngine struct {
-	db    *sql.DB
-	owner *sql.Conn // holds the lock that keeps other processes out
-
-	stopGuarding context.CancelFunc
-	guarding     sync.WaitGroup
+	config *pgx.ConnConfig
+	db     *sql.DB
+	member *member // nil until it has joined
 }
 
-func connectPostgres(url string) (engine, error) {
+// connectPostgres names its connections after a node, so that others can end them.
+func connectPostgres(url, nodeID string) (engine, error) {
 	config, err := pgx.ParseConfig(url)
 	if err != nil {
 		return nil, err
 	}
+	config.RuntimeParams["application_name"] = applicationPrefix + nodeID
+	config.RuntimeParams["idle_in_transaction_session_timeout"] = idleLimit
+	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, connectTimeout)
 	db := stdlib.OpenDB(*config)
 	db.SetMaxOpenConns(postgresConnections)
 	db.SetMaxIdleConns(postgresConnections)
-	return &postgresEngine{db: db, stopGuarding: func() {}}, nil
+	return &postgresEngine{config: config, db: db}, nil
 }
 
-func (e *postgresEngine) own(ctx context.Context, lost func()) error {
-	if err := e.takeLock(ctx); err != nil {
-		return err
-	}
-	ctx, e.stopGuarding = context.WithCancel(context.WithoutCancel(ctx))
-	e.guarding.Go(func() { e.guard(ctx, lost) })
-	return nil
-}
-
-// guard takes the lock again after its connection has broken.
-func (e *postgresEngine) guard(ctx context.Context, lost func()) {
-	for refusals := 0; retry.Wait(ctx, guardInterval) == nil; {
-		checkCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), guardTimeout)
-		if refusals > 0 || e.owner == nil || e.owner.PingContext(checkCtx) != nil {
-			if errors.Is(e.takeLock(checkCtx), ErrInUse) {
-				refusals++ // the server may not have noticed yet that our old connection is gone
-			} else {
-				refusals = 0
-			}
-		}
-		if cancel(); refusals == maxRefusals {
-			lost()
-			return
-		}
-	}
-}
-
-func (e *postgresEngine) takeLock(ctx context.Context) (err error) {
-	if e.owner != nil {
-		_ = e.owner.Close() // it is broken, or has no lock
-	}
-	if e.owner, err = e.db.Conn(ctx); err != nil {
-		return err
-	}
-	var locked bool
-	err = e.owner.QueryRowContext(ctx, `SELECT pg_try_advisory_lock(hashtext('parley'), hashtext(current_schema()))`).Scan(&locked)
-	if err == nil && !locked {
-		return ErrInUse
-	}
+func (e *postgresEngine) join(ctx context.Context, self *node) (err error) {
+	e.member, err = join(ctx, e.config, self, func(prepare func() error) error {
+		return migrate(ctx, e.db, goose.DialectPostgres, "postgres", prepare)
+	})
 	return err
-}
-
-func (e *postgresEngine) migrate(ctx context.Context) error {
-	return migrate(ctx, e.db, goose.DialectPostgres, "postgres")
 }
 
 func (e *postgresEngine) reader() querier { return postgresQuerier{e.db} }
@@ -121,6 +81,15 @@ func (e *postgresEngine) transact(ctx context.Context, work func(querier) error)
 	return tx.Commit()
 }
 
+func (e *postgresEngine) snapshot(ctx context.Context, read func(Reader) error) error {
+	return inSnapshot(ctx, e.db, sql.LevelRepeatableRead, func(tx *sql.Tx) error {
+		if _, err := tx.ExecContext(ctx, `SET LOCAL idle_in_transaction_session_timeout = 0`); err != nil {
+			return err
+		}
+		return read(Reader{ctx, postgresQuerier{tx}})
+	})
+}
+
 // compact frees the space of deleted rows for reuse. To do more would lock the
 // tables, and the server's log and backups are beyond reach in any case.
 func (e *postgresEngine) compact(ctx context.Context) error {
@@ -129,15 +98,11 @@ func (e *postgresEngine) compact(ctx context.Context) error {
 }
 
 func (e *postgresEngine) close() error {
-	e.stopGuarding()
-	e.guarding.Wait()
-	var err error
-	if e.owner != nil {
-		// The server would release the lock too, but only some time after we return.
-		_, _ = e.owner.ExecContext(context.Background(), `SELECT pg_advisory_unlock_all()`)
-		err = e.owner.Close()
+	err := e.db.Close()
+	if e.member != nil {
+		e.member.leave()
 	}
-	return errors.Join(err, e.db.Close())
+	return err
 }
 
 // postgresQuerier leaves preparing statements to the driver, which caches them.

@@ -19,6 +19,19 @@ type querier interface {
 	lock(ctx context.Context, name string) error
 }
 
+func (r Reader) isPostgres() bool {
+	_, is := r.db.(postgresQuerier)
+	return is
+}
+
+// inDialect picks one of two spellings of a query.
+func (r Reader) inDialect(sqlite, postgres string) string {
+	if r.isPostgres() {
+		return postgres
+	}
+	return sqlite
+}
+
 // exec runs a statement and returns how many rows it changed.
 func (tx *Tx) exec(query string, args ...any) (int64, error) {
 	result, err := tx.db.exec(tx.ctx, query, bind(args))

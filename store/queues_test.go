@@ -76,7 +76,7 @@ func TestResumedTurnKeepsItsEntriesAndFencesTheOldClaim(t *testing.T) {
 		same(t, "close", db.Close(), nil)
 
 		db = storetest.Open(t, location)
-		same(t, "pending", must(db.Read(t.Context()).PendingThreads("", 10))(t), []store.Pending{{Key: "t"}})
+		same(t, "pending", must(db.PendingThreads(t.Context(), "", 10))(t), []store.Pending{{Key: "t"}})
 		resumed := claim(t, db)
 		same(t, "resumed", []any{resumed.TurnID(), len(resumed.Entries), resumed.More, resumed.Starts, resumed.Draft},
 			[]any{old.TurnID(), 2, true, 2, "handle"})

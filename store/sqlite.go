@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"database/sql"
@@ -45,9 +46,23 @@ func connectSQLite(path string) (engine, error) {
 	if path, err = filepath.EvalSymlinks(path); err != nil {
 		return nil, err
 	}
+	keepPrivate(path)
 	source := "file:" + (&url.URL{Path: path}).EscapedPath() + "?modeof=" + strings.ReplaceAll(url.QueryEscape(path), "+", "%20")
 	lock := flock.New(path + ".lock")
 	return openSQLite(source, lock.TryLock, lock.Close)
+}
+
+// keepPrivate keeps a database's files from all but their owner. The library would
+// give the shared memory's file the usual mode, so that is made here.
+func keepPrivate(path string) {
+	if file, err := os.OpenFile(path+"-shm", os.O_CREATE|os.O_EXCL, 0o600); err == nil {
+		_ = file.Close() // nothing was written
+	}
+	for _, suffix := range []string{"", "-wal", "-shm"} {
+		if info, err := os.Stat(path + suffix); err == nil && info.Mode().Perm()&0o077 != 0 {
+			_ = os.Chmod(path+suffix, info.Mode().Perm()&0o700) // one that is not ours has been shared on purpose
+		}
+	}
 }
 
 func connectMemory() (engine, error) {
@@ -89,16 +104,12 @@ func setUp(conn *sqlite3.Conn) error {
 	return fts5.Register(conn)
 }
 
-func (e *sqliteEngine) own(context.Context, func()) error {
-	locked, err := e.take()
-	if err == nil && !locked {
-		return ErrInUse
+// join makes this process the only node, which voids every earlier claim.
+func (e *sqliteEngine) join(ctx context.Context, self *node) error {
+	if locked, err := e.take(); err != nil || !locked {
+		return cmp.Or(err, ErrInUse)
 	}
-	return err
-}
-
-func (e *sqliteEngine) migrate(ctx context.Context) error {
-	if err := migrate(ctx, e.writers, goose.DialectSQLite3, "sqlite"); err != nil {
+	if err := migrate(ctx, e.writers, goose.DialectSQLite3, "sqlite", func() error { return nil }); err != nil {
 		return err
 	}
 	conn, err := e.writers.Conn(ctx)
@@ -106,13 +117,20 @@ func (e *sqliteEngine) migrate(ctx context.Context) error {
 		return err
 	}
 	e.writer = startGroupWriter(conn)
-	return nil
+	return e.write(ctx, func(q querier) error {
+		tx := &Tx{Reader{ctx, q}, self.id}
+		return errors.Join(tx.do(`DELETE FROM nodes`), tx.do(`INSERT INTO nodes (id, host) VALUES ($1, $2)`, self.id, self.host))
+	})
 }
 
 func (e *sqliteEngine) reader() querier { return e.reads }
 
 func (e *sqliteEngine) write(ctx context.Context, work func(querier) error) error {
 	return e.writer.write(ctx, work)
+}
+
+func (e *sqliteEngine) snapshot(ctx context.Context, read func(Reader) error) error {
+	return inSnapshot(ctx, e.readers, sql.LevelDefault, func(tx *sql.Tx) error { return read(Reader{ctx, &statements{prepare: tx.PrepareContext}}) })
 }
 
 func (e *sqliteEngine) compact(ctx context.Context) error {

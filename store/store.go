@@ -4,7 +4,6 @@ package store
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"strings"
@@ -24,12 +23,15 @@ var (
 
 // engine is what differs between the databases.
 type engine interface {
-	// own takes the database for this process until close, or returns ErrInUse.
-	// It calls lost if another process has taken it over.
-	own(ctx context.Context, lost func()) error
-	migrate(ctx context.Context) error
+	// join migrates the database and makes this process one of its nodes until close.
+	// It returns ErrInUse if there is no room for another.
+	join(ctx context.Context, self *node) error
 	reader() querier
 	write(ctx context.Context, work func(querier) error) error
+	// snapshot gives read the database as it is at one moment, for as long as that takes.
+	snapshot(ctx context.Context, read func(Reader) error) error
+	// backUp fills an empty file.
+	backUp(ctx context.Context, path string) error
 	compact(ctx context.Context) error
 	close() error
 }
@@ -37,24 +39,21 @@ type engine interface {
 // Store is an open database.
 type Store struct {
 	engine engine
-	// node names this process in claims.
-	node string
-	lost chan struct{}
+	node   *node
 }
 
-// Open opens the database at location, a file path or a postgres:// URL,
-// creating and upgrading it as needed. It fails with ErrInUse while another
-// process has it open.
+// Open opens the database at location, a file path or a postgres:// URL, creating and
+// upgrading it as needed. It fails with ErrInUse while another process has a file open.
 func Open(ctx context.Context, location string) (*Store, error) {
-	engine, err := connect(location)
+	self := newNode()
+	engine, err := connect(location, self.id)
 	if err != nil {
 		return nil, describe(location, err)
 	}
-	s, err := start(ctx, engine)
-	if err != nil {
-		return nil, describe(location, err)
+	if err := engine.join(ctx, self); err != nil {
+		return nil, errors.Join(describe(location, err), engine.close())
 	}
-	return s, nil
+	return &Store{engine, self}, nil
 }
 
 // Scratch returns an empty database that is kept in memory until it is closed.
@@ -63,30 +62,16 @@ func Scratch(ctx context.Context) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	return start(ctx, engine)
-}
-
-func start(ctx context.Context, engine engine) (*Store, error) {
-	s := &Store{engine: engine, node: rand.Text()[:10], lost: make(chan struct{})}
-	if err := s.start(ctx); err != nil {
+	self := newNode()
+	if err := engine.join(ctx, self); err != nil {
 		return nil, errors.Join(err, engine.close())
 	}
-	return s, nil
-}
-
-func (s *Store) start(ctx context.Context) error {
-	if err := s.engine.own(ctx, func() { close(s.lost) }); err != nil {
-		return err
-	}
-	if err := s.engine.migrate(ctx); err != nil {
-		return err
-	}
-	return s.Write(ctx, (*Tx).replaceNodes)
+	return &Store{engine, self}, nil
 }
 
 // Peek reads a database that another process has open.
 func Peek(ctx context.Context, location string, read func(Reader) error) error {
-	engine, err := connect(location)
+	engine, err := connect(location, "reader")
 	if err != nil {
 		return describe(location, err)
 	}
@@ -98,9 +83,9 @@ func IsURL(location string) bool {
 	return strings.HasPrefix(location, "postgres://") || strings.HasPrefix(location, "postgresql://")
 }
 
-func connect(location string) (engine, error) {
+func connect(location, as string) (engine, error) {
 	if IsURL(location) {
-		return connectPostgres(location)
+		return connectPostgres(location, as)
 	}
 	return connectSQLite(location)
 }
@@ -112,10 +97,6 @@ func describe(location string, err error) error {
 	}
 	return fmt.Errorf("database %s: %w", location, err)
 }
-
-// Lost is closed if another process has taken the database while this one was cut
-// off from it. This one must then stop.
-func (s *Store) Lost() <-chan struct{} { return s.lost }
 
 // Shared reports whether other nodes may be using the database too.
 func (s *Store) Shared() bool {
@@ -137,7 +118,7 @@ func (s *Store) Read(ctx context.Context) Reader {
 // wait for it.
 func (s *Store) Write(ctx context.Context, work func(tx *Tx) error) error {
 	return s.engine.write(ctx, func(q querier) error {
-		return work(&Tx{Reader{ctx, q}, s.node})
+		return work(&Tx{Reader{ctx, q}, s.node.id})
 	})
 }
 

@@ -90,12 +90,14 @@ func TestFailedWriteLeavesNothingAndFailsNoOther(t *testing.T) {
 	})
 }
 
-func TestOneProcessHasTheDatabaseAndOthersCanPeek(t *testing.T) {
+func TestOnlyPostgresTakesASecondProcessAndOthersCanPeek(t *testing.T) {
 	t.Parallel()
 	storetest.OnBoth(t, func(t *testing.T, location string) {
 		db := must(store.Open(t.Context(), location))(t)
-		storetest.Write(t, db, func(tx *store.Tx) error { return tx.Announce("http://127.0.0.1:1") })
-		if _, err := store.Open(t.Context(), location); !errors.Is(err, store.ErrInUse) {
+		same(t, "announce", db.Announce(t.Context(), "http://127.0.0.1:1"), nil)
+		if store.IsURL(location) {
+			same(t, "the second has peers", storetest.Open(t, location).HasPeers(), true)
+		} else if _, err := store.Open(t.Context(), location); !errors.Is(err, store.ErrInUse) {
 			t.Errorf("a second Open gave %v", err)
 		}
 		same(t, "peek", store.Peek(t.Context(), location, func(r store.Reader) error {
@@ -112,7 +114,7 @@ func TestSQLiteFileIsPrivateAndHasOneLockUnderAnyName(t *testing.T) {
 	dir := t.TempDir()
 	location, link := filepath.Join(dir, "odd name?#%&+.db"), filepath.Join(dir, "link.db")
 	storetest.Open(t, location)
-	for _, name := range []string{location, location + "-wal"} {
+	for _, name := range []string{location, location + "-wal", location + "-shm"} {
 		same(t, "mode of "+name, must(os.Stat(name))(t).Mode().Perm(), 0o600)
 	}
 	same(t, "link", os.Symlink(location, link), nil)

@@ -147,7 +147,7 @@ func TestMessageThatRacesAnErasureStillGetsAThread(t *testing.T) {
 				return tx.AddEntry(store.Entry{ThreadID: placed.ThreadID, EntryBody: store.EntryBody{Message: m}})
 			})
 			both.Wait()
-			pending, _ := db.Read(t.Context()).PendingThreads("", 10)
+			pending, _ := db.PendingThreads(t.Context(), "", 10)
 			for _, p := range pending {
 				if _, err := db.Read(t.Context()).Thread(p.Key); err != nil {
 					t.Fatalf("a message waits in a thread that is %v", err)

@@ -7,7 +7,10 @@ import (
 	"sync"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
 	"parley/admin"
+	"parley/gateway"
 	"parley/store"
 	"parley/web/api"
 	"parley/web/console"
@@ -29,13 +32,18 @@ func NewServer(service *admin.Service) *http.Server {
 	})
 	mux.HandleFunc("GET /files/{id}", func(w http.ResponseWriter, r *http.Request) { serveFile(w, r, service.Store) })
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { say(w, "ok") })
-	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, r *http.Request) {
-		if _, err := service.Store.Read(r.Context()).ServerURL(); err != nil {
-			http.Error(w, "the database cannot be read", http.StatusServiceUnavailable)
+	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
+		if err := service.Ready(); err != nil {
+			http.Error(w, err.Error(), http.StatusServiceUnavailable)
 			return
 		}
 		say(w, "ready")
 	})
+	metrics := sync.OnceValue(func() http.Handler {
+		health := func() []gateway.Health { return service.Node().Gateway.Health() }
+		return promhttp.HandlerFor(service.Tally.Registry(service.Store, health), promhttp.HandlerOpts{DisableCompression: true})
+	})
+	mux.Handle("GET /metrics", api.Guard(service, func(w http.ResponseWriter, r *http.Request) { metrics().ServeHTTP(w, r) }))
 	// Its templates are read on first use, which a gateway that nobody looks at is spared.
 	pages := sync.OnceValue(func() http.Handler { return console.New(service) })
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) { pages().ServeHTTP(w, r) })

@@ -78,7 +78,8 @@ type Base struct {
 
 	// passing holds a token during a pass, and wake one while a pass is wanted.
 	passing, wake chan struct{}
-	watching      atomic.Bool
+	// elsewhere is true while another node does the indexing.
+	watching, elsewhere atomic.Bool
 	// uploaded tells a pass that it is missing an upload, and indexed tells
 	// uploads that a file is done.
 	uploaded atomic.Bool

@@ -60,6 +60,9 @@ func (b *Base) Status(ctx context.Context) (Status, error) {
 	status := Status{Files: make([]FileStatus, 0, len(items))}
 	embedded := 0
 	for _, i := range items {
+		if b.elsewhere.Load() && i.origin != FromUpload && i.stored.Stamp != "" {
+			i.stored.Stamp = format + i.stamp // the stamp is that of the other node's copy
+		}
 		file := i.status()
 		status.Files = append(status.Files, file)
 		status.Passages += file.Passages

@@ -5,6 +5,9 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"parley/chat/retry"
+	"parley/store"
 )
 
 // Folders are watched by listing them, since change notices do not cross the
@@ -19,12 +22,37 @@ const (
 	retryAfter = 5 * time.Second
 )
 
-// Watch syncs now, and whenever the folders change or an upload comes. It
-// returns when ctx ends.
+// Watch syncs now, and whenever the folders change or an upload comes. Of several
+// nodes one does so, from its own folders. It returns when ctx ends.
 func (b *Base) Watch(ctx context.Context) {
 	b.watching.Store(true)
 	defer b.watching.Store(false)
+	var following sync.WaitGroup
+	defer following.Wait()
+	if b.db.Shared() {
+		following.Go(func() { b.followOthers(ctx) })
+	}
+	b.db.Share(ctx, store.Duty{Name: "knowledge " + b.options.Agent, Do: b.keepSyncing, Heard: func(string) { b.elsewhere.Store(true) }})
+}
 
+// followOthers takes note of what other nodes upload and index.
+func (b *Base) followOthers(ctx context.Context) {
+	for seen := (store.KnowledgeTotals{Mark: -1}); ctx.Err() == nil; _ = retry.Wait(ctx, lookEvery) {
+		if b.recount(ctx) != nil {
+			continue
+		}
+		if totals := *b.totals.Load(); totals != seen && (b.meaning == nil || b.meaning.load(ctx) == nil) {
+			if seen = totals; totals.Passages > 0 || b.Empty() {
+				b.markReady()
+			}
+			nudge(b.wake)
+			b.indexed.raise()
+		}
+	}
+}
+
+func (b *Base) keepSyncing(ctx context.Context) {
+	b.elsewhere.Store(false)
 	// A slow embedder must not keep new files out of full-text search.
 	var embedding sync.WaitGroup
 	defer embedding.Wait()

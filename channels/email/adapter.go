@@ -79,6 +79,9 @@ func (s *settings) traits() channels.Traits {
 			traits.ReplyCaps = append(traits.ReplyCaps, limit)
 		}
 	}
+	if s.SMTP != nil {
+		traits.Connections = relay.Connections(s.smtpAccount(nil))
+	}
 	if s.smtpAccount(nil).Provider() == account.Microsoft {
 		traits.Rate = 30.0 / 60
 	}

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"log/slog"
 	"net"
 	"net/http"
 	"net/url"
@@ -33,14 +32,9 @@ type client struct {
 
 // withClient is the RunE of a command that calls the API.
 func withClient(use func(cmd *cobra.Command, c *client, args []string) error) func(*cobra.Command, []string) error {
-	return func(cmd *cobra.Command, args []string) error {
-		setup, err := loadSetup(cmd, slog.LevelWarn)
-		if err != nil {
-			return err
-		}
-		defer setup.Close()
+	return withSetup(func(cmd *cobra.Command, setup *admin.Setup, args []string) error {
 		return connect(cmd.Context(), setup, func(c *client) error { return use(cmd, c, args) })
-	}
+	})
 }
 
 func connect(ctx context.Context, setup *admin.Setup, use func(*client) error) error {
@@ -58,7 +52,7 @@ func connect(ctx context.Context, setup *admin.Setup, use func(*client) error) e
 	private := web.NewServer(service)
 	go private.Serve(listener) //nolint:errcheck // a failure shows in the calls
 	node := service.Node()
-	err = use(&client{Server: admin.Server{URL: listenURL(listener.Addr().String()), Token: node.Token}, ctx: ctx, setup: setup, node: node})
+	err = use(&client{Server: admin.Server{URL: listenURL(listener.Addr().String()), Token: node.Token(ctx)}, ctx: ctx, setup: setup, node: node})
 	return errors.Join(err, private.Close(), service.Close(ctx))
 }
 
@@ -149,16 +143,4 @@ const jsonFlag = "json"
 func addJSONFlag(cmd *cobra.Command) *cobra.Command {
 	cmd.PersistentFlags().Bool(jsonFlag, false, "print the API's answer as JSON")
 	return cmd
-}
-
-func tokenCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "token",
-		Short: "Print the API token",
-		Args:  cobra.NoArgs,
-		RunE: withClient(func(cmd *cobra.Command, c *client, _ []string) error {
-			_, err := fmt.Fprintln(cmd.OutOrStdout(), c.Token)
-			return err
-		}),
-	}
 }

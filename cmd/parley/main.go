@@ -34,7 +34,8 @@ func rootCommand() *cobra.Command {
 		threadsCommand(), whyCommand(), retryCommand(), sendCommand(),
 		proposalsCommand(), trustCommand(), workflowsCommand(), casesCommand(),
 		memoryCommand(), peopleCommand(), knowledgeCommand(),
-		testCommand(), consoleCommand(), operatorsCommand(), tokenCommand(), versionCommand(),
+		testCommand(), consoleCommand(), operatorsCommand(), tokenCommand(),
+		healthCommand(), backupCommand(), restoreCommand(), copyCommand(), versionCommand(),
 	)
 	return root
 }

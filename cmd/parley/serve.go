@@ -53,7 +53,7 @@ func serve(cmd *cobra.Command) error {
 	}
 	defer setup.Close()
 	starter := setup.IsStarter()
-	service, other, err := setup.Reach(ctx)
+	service, other, err := setup.Join(ctx)
 	if err != nil {
 		return err
 	}
@@ -125,8 +125,6 @@ func await(ctx context.Context, service *admin.Service, hangUps <-chan os.Signal
 			_ = service.Reload(ctx) // it is logged
 		case err := <-stopped:
 			return err
-		case <-service.Store.Lost():
-			return errors.New("another parley process took the database while it was out of reach")
 		case <-ctx.Done():
 			return nil
 		}

@@ -42,15 +42,20 @@ func newSource(cmd *cobra.Command, level slog.Level) (*admin.Source, error) {
 	if name := os.Getenv("PARLEY_LOG"); name != "" && level.UnmarshalText([]byte(name)) != nil {
 		return nil, errors.New("PARLEY_LOG must be debug, info, warn or error")
 	}
+	format := os.Getenv("PARLEY_LOG_FORMAT")
+	if format != "" && format != "text" && format != "json" {
+		return nil, errors.New("PARLEY_LOG_FORMAT must be text or json")
+	}
 	return admin.NewSource(configPath(cmd), func(redact func(string) string) *slog.Logger {
-		return slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{
-			Level: level,
-			ReplaceAttr: func(_ []string, a slog.Attr) slog.Attr {
-				if kind := a.Value.Kind(); kind == slog.KindString || kind == slog.KindAny {
-					a.Value = slog.StringValue(redact(a.Value.String()))
-				}
-				return a
-			},
-		}))
+		options := &slog.HandlerOptions{Level: level, ReplaceAttr: func(_ []string, a slog.Attr) slog.Attr {
+			if kind := a.Value.Kind(); kind == slog.KindString || kind == slog.KindAny {
+				a.Value = slog.StringValue(redact(a.Value.String()))
+			}
+			return a
+		}}
+		if format == "json" {
+			return slog.New(slog.NewJSONHandler(cmd.ErrOrStderr(), options))
+		}
+		return slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), options))
 	}), nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"parley/channels"
@@ -17,6 +18,7 @@ const (
 	sendTimeout = 10 * time.Minute
 	partTimeout = time.Minute
 	lookTimeout = 20 * time.Second
+	longPause   = 2 * time.Second
 )
 
 // courier delivers messages under one set of Options.
@@ -24,6 +26,9 @@ type courier struct {
 	db    *store.Store
 	opts  Options
 	pacer *pacer
+
+	opened      sync.Once
+	connections chan struct{}
 }
 
 // deliver sends parts until the message is done or has to wait.
@@ -74,11 +79,12 @@ func (c *courier) render(ctx context.Context, send store.Send) ([]channels.Part,
 // attempt records a try at the part in hand, makes it, and records the result.
 func (c *courier) attempt(ctx context.Context, send store.Send, parts []channels.Part) (store.Send, error) {
 	traits := c.opts.Outlet.Traits(send.To)
-	if err := c.pacer.wait(ctx, send.To.To, traits, c.opts.Rate); err != nil {
+	leave, err := c.awaitTurn(ctx, send, traits)
+	if err != nil {
 		return send, err
 	}
-	send, err := c.begin(ctx, send, parts[send.Part])
-	if err != nil || send.State != store.Sending {
+	defer leave()
+	if send, err = c.begin(ctx, send, parts[send.Part]); err != nil || send.State != store.Sending {
 		return send, err
 	}
 	out := outgoing(send, parts)
@@ -91,7 +97,7 @@ func (c *courier) attempt(ctx context.Context, send store.Send, parts []channels
 	cancel()
 	if err == nil {
 		c.opts.Health(nil)
-		return c.save(ctx, taken(send, providerID, len(parts)), providerID)
+		return c.saveAttempt(ctx, taken(send, providerID, len(parts)), providerID)
 	}
 
 	failure := channels.Classify(err)
@@ -108,12 +114,28 @@ func (c *courier) attempt(ctx context.Context, send store.Send, parts []channels
 	if !send.Done() {
 		c.opts.Log.Warn("a send failed and will be tried again", "send", send.ID, "attempts", send.Attempts, "cause", detail)
 	}
+	if failure.MayHaveArrived() {
+		return c.saveAttempt(ctx, send, "")
+	}
 	return c.save(ctx, send, "")
+}
+
+// saveAttempt is save after an attempt that may have arrived. If the send has passed to
+// another node meanwhile, as when this one was frozen, that may have made it too.
+func (c *courier) saveAttempt(ctx context.Context, send store.Send, providerID string) (store.Send, error) {
+	saved, err := c.save(ctx, send, providerID)
+	if errors.Is(err, store.ErrStale) && c.db.Shared() {
+		err = errors.Join(err, c.db.Write(context.WithoutCancel(ctx), func(tx *store.Tx) error {
+			return tx.MarkUncertain(send.ID, "a node that was cut off made an attempt too, so it may have arrived twice")
+		}))
+	}
+	return saved, err
 }
 
 // begin records an attempt, if it is permitted at this moment.
 func (c *courier) begin(ctx context.Context, send store.Send, part channels.Part) (begun store.Send, err error) {
 	var verdict Verdict
+	asked := time.Now()
 	err = c.db.Write(ctx, func(tx *store.Tx) (err error) {
 		if c.opts.Permit != nil {
 			if verdict, err = c.opts.Permit(tx, send, part); err != nil {
@@ -126,6 +148,10 @@ func (c *courier) begin(ctx context.Context, send store.Send, part channels.Part
 	begun.To.Copied = verdict.Copied
 	if err == nil && verdict.After != nil {
 		verdict.After()
+	}
+	// After a long pause, another node may have taken the attempt for lost.
+	if err == nil && begun.State == store.Sending && time.Since(asked) > longPause {
+		begun, err = c.save(ctx, begun, "")
 	}
 	return begun, err
 }

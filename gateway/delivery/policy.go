@@ -19,6 +19,9 @@ const (
 	maxOperatorPause = 30 * time.Second
 )
 
+// Unanswered is the Detail of a send that is given up for sent, and may never have arrived.
+const Unanswered = "neither of two attempts was answered, so it may have arrived twice or not at all"
+
 // judged blocks a send, holds it back or begins an attempt, as the verdict says.
 func judged(send store.Send, verdict Verdict, now time.Time) store.Send {
 	switch {
@@ -99,7 +102,7 @@ func lookLater(send store.Send, failure *channels.SendError, now time.Time) (sto
 func doubted(send store.Send, parts int) store.Send {
 	send.Uncertain = true
 	if send.Repeated {
-		send.Detail = "neither of two attempts was answered, so it may have arrived twice or not at all"
+		send.Detail = Unanswered
 		return taken(send, "", parts)
 	}
 	send.State, send.Due, send.Repeated = store.Queued, time.Time{}, true

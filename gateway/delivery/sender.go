@@ -4,6 +4,7 @@ package delivery
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"sync/atomic"
 	"time"
@@ -71,7 +72,9 @@ func NewSender(db *store.Store, opts Options) *Sender {
 }
 
 // Configure replaces the options, all but Channel, for the messages not yet begun.
-func (s *Sender) Configure(opts Options) { s.courier.Store(&courier{s.db, opts, s.pacer}) }
+func (s *Sender) Configure(opts Options) {
+	s.courier.Store(&courier{db: s.db, opts: opts, pacer: s.pacer})
+}
 
 // Pending implements lanes.Queues.
 func (s *Sender) Pending(ctx context.Context, after string, limit int) ([]store.Pending, error) {
@@ -80,14 +83,20 @@ func (s *Sender) Pending(ctx context.Context, after string, limit int) ([]store.
 
 // Work implements lanes.Queues.
 func (s *Sender) Work(ctx context.Context, lane string, _ <-chan struct{}) (time.Time, error) {
-	const batch = 4
-	for {
+	const batch, maxReads = 4, 100
+lane:
+	for range maxReads {
 		sends, err := s.db.Read(ctx).Unsent(s.channel, lane, batch)
 		if err != nil {
 			return time.Time{}, err
 		}
 		for _, send := range sends {
-			if send, err = s.courier.Load().deliver(ctx, send); err != nil || !send.Done() {
+			if elsewhere, err := s.db.HandOver(ctx, send); err != nil || elsewhere {
+				return time.Time{}, err
+			}
+			if send, err = s.courier.Load().deliver(ctx, send); errors.Is(err, store.ErrStale) {
+				continue lane // someone else has moved it on
+			} else if err != nil || !send.Done() {
 				return send.Due, err
 			}
 		}
@@ -95,4 +104,5 @@ func (s *Sender) Work(ctx context.Context, lane string, _ <-chan struct{}) (time
 			return time.Time{}, nil
 		}
 	}
+	return time.Now(), nil
 }

@@ -117,6 +117,9 @@ func (r *Runner) Wake(key string) {
 	}
 }
 
+// Sweep is Recheck, at once.
+func (r *Runner) Sweep() { signal(r.sweepDue) }
+
 // Recheck has the store searched shortly for work that nobody was woken for.
 func (r *Runner) Recheck() { r.sweepAt(time.Now().Add(errorPause)) }
 

@@ -30,6 +30,18 @@ func Fill(t testing.TB, location string, people, messages int) {
 		t.Fatal(err)
 	}
 	defer db.Close()
+	if !db.Shared() {
+		fill(t, db, people, messages)
+		return
+	}
+	file := Open(t, SQLite(t)) // which spares PostgreSQL a round trip for each row
+	fill(t, file, people, messages)
+	if _, err := db.CopyFrom(t.Context(), file); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func fill(t testing.TB, db *store.Store, people, messages int) {
 	const turnsAtOnce = 2000
 	for from := 0; from < messages/2; from += turnsAtOnce {
 		Write(t, db, func(tx *store.Tx) error {
@@ -43,6 +55,7 @@ func Fill(t testing.TB, location string, people, messages int) {
 		})
 	}
 	for more := true; more; {
+		var err error
 		if more, err = db.IndexMessages(t.Context()); err != nil {
 			t.Fatal(err)
 		}

@@ -3,8 +3,6 @@
 package api
 
 import (
-	"crypto/sha256"
-	"crypto/subtle"
 	"maps"
 	"net/http"
 	"slices"
@@ -32,6 +30,7 @@ func New(service *admin.Service) http.Handler {
 		"/v1/threads/{id}/takeover":             {"POST": intervene(gateway.TakeOver)},
 		"/v1/threads/{id}/handback":             {"POST": intervene(gateway.HandBack)},
 		"/v1/threads/{id}/test":                 {"GET": api.recordThread},
+		"/v1/token/rotate":                      {"POST": api.rotateToken},
 		"/v1/operators":                         {"GET": api.listOperators},
 		"/v1/operators/{name}":                  {"PUT": api.saveOperator, "DELETE": api.removeOperator},
 		"/v1/sign-in-links":                     {"POST": api.signInLink},
@@ -86,8 +85,7 @@ func serve(service *admin.Service, handle handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		a := api{service.Node()}
 		scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-		got, want := sha256.Sum256([]byte(token)), sha256.Sum256([]byte(a.Token))
-		if subtle.ConstantTimeCompare(got[:], want[:]) != 1 || !strings.EqualFold(scheme, "Bearer") {
+		if !strings.EqualFold(scheme, "Bearer") || !a.Admits(r.Context(), token) {
 			w.Header().Set("WWW-Authenticate", "Bearer")
 			a.fail(w, r, refusal{http.StatusUnauthorized, `send the API token as "Authorization: Bearer <token>"`})
 		} else if err := handle(a, w, r); err != nil {

@@ -36,11 +36,15 @@ type Relay struct {
 
 // New returns a Relay that introduces itself with the domain hello.
 func New(server account.Account, hello string, log *slog.Logger) *Relay {
-	connections := 8
+	return &Relay{account: server, hello: hello, log: log, slots: make(chan struct{}, Connections(server))}
+}
+
+// Connections returns how many mails a Relay sends at once.
+func Connections(server account.Account) int {
 	if server.Provider() == account.Microsoft {
-		connections = 3 // it refuses more
+		return 3 // it refuses more
 	}
-	return &Relay{account: server, hello: hello, log: log, slots: make(chan struct{}, connections)}
+	return 8
 }
 
 // Check logs in and sends nothing.
