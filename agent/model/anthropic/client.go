@@ -1,17 +1,10 @@
 // Package anthropic calls Anthropic's Messages API.
-//
-// The SDK makes the requests, but their bodies are encoded from the small types
-// of this package, which takes about a third of the time.
 package anthropic
 
 import (
 	"cmp"
 	"context"
-	"net/http"
 	"strings"
-
-	sdk "github.com/anthropics/anthropic-sdk-go/v2"
-	"github.com/anthropics/anthropic-sdk-go/v2/option"
 
 	"parley/agent/model"
 	"parley/agent/model/internal/wire"
@@ -19,6 +12,8 @@ import (
 
 const (
 	ownURL = "https://api.anthropic.com"
+	// version is the edition of the API that the types of this package follow.
+	version = "2026-10-21"
 	// defaultMaxTokens leaves room for thinking and a long answer, and every
 	// current model accepts it.
 	defaultMaxTokens = 8192
@@ -29,9 +24,6 @@ type Client struct {
 	model     string
 	maxTokens int
 	peer      wire.Peer
-
-	messages sdk.MessageService
-	models   sdk.ModelService
 }
 
 // New returns a client for e, whose BaseURL may end in /v1 or not. It reads
@@ -39,23 +31,12 @@ type Client struct {
 func New(e model.Endpoint) *Client {
 	peer := wire.NewPeer(e, ownURL)
 	peer.BaseURL = strings.TrimSuffix(peer.BaseURL, "/v1")
-	options := []option.RequestOption{
-		option.WithBaseURL(peer.BaseURL),
-		option.WithHTTPClient(peer.HTTP),
-		option.WithMaxRetries(0),
-		option.WithoutOpenTelemetry(),
-	}
+	peer.Header.Set("Anthropic-Version", version)
 	if peer.Key != "" {
-		// The SDK sends a bearer token, but many proxies read only the older header.
-		options = append(options, option.WithAPIKey(peer.Key), option.WithHeader("X-Api-Key", peer.Key))
+		// Many proxies read only this older header, and not the bearer token.
+		peer.Header.Set("X-Api-Key", peer.Key)
 	}
-	return &Client{
-		model:     e.Model,
-		maxTokens: cmp.Or(e.MaxTokens, defaultMaxTokens),
-		peer:      peer,
-		messages:  sdk.NewMessageService(options...),
-		models:    sdk.NewModelService(options...),
-	}
+	return &Client{model: e.Model, maxTokens: cmp.Or(e.MaxTokens, defaultMaxTokens), peer: peer}
 }
 
 // Complete implements model.Model.
@@ -74,15 +55,7 @@ func (c *Client) Complete(ctx context.Context, req model.Request) (model.Respons
 }
 
 func (c *Client) exchange(ctx context.Context, body *request, req model.Request) (model.Response, error) {
-	encoded, err := wire.Encode(body)
-	if err != nil {
-		return model.Response{}, err
-	}
-	answer, err := c.peer.Call(ctx, func(into **http.Response) error {
-		_, err := c.messages.New(ctx, sdk.MessageNewParams{},
-			option.WithRequestBody("application/json", encoded), option.WithResponseBodyInto(into))
-		return err
-	})
+	answer, err := c.peer.Post(ctx, "/v1/messages", body)
 	if err != nil {
 		return model.Response{}, err
 	}
@@ -94,10 +67,8 @@ func (c *Client) exchange(ctx context.Context, body *request, req model.Request)
 // Other servers may list their models to anyone, or not at all, so they are
 // asked for one token.
 func (c *Client) Check(ctx context.Context) error {
-	if c.peer.BaseURL == ownURL {
-		if _, err := c.models.Get(ctx, c.model, sdk.ModelGetParams{}); err == nil {
-			return nil
-		}
+	if c.peer.BaseURL == ownURL && c.peer.Knows(ctx, "/v1/models", c.model) {
+		return nil
 	}
 	probe := wire.Probe()
 	_, err := c.exchange(ctx, newRequest(c.model, 1, probe, false), probe)

@@ -1,13 +1,10 @@
 package anthropic
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
 	"strings"
-
-	"github.com/anthropics/anthropic-sdk-go/v2/packages/ssestream"
 
 	"parley/agent/model"
 	"parley/agent/model/internal/wire"
@@ -81,19 +78,17 @@ func (c *Client) read(answer *wire.Answer, req model.Request) (model.Response, e
 func (m *message) readStream(answer *wire.Answer, onText func(string)) error {
 	// pieces holds the text, thinking or input that has come for each block.
 	var pieces [][]byte
-	events := ssestream.NewDecoder(answer.Response)
+	events := answer.Events()
 	for events.Next() {
-		data := bytes.TrimSpace(events.Event().Data)
-		if len(data) == 0 {
-			continue
-		}
+		data := events.Data
 		// Counts are totals, and an event has only those that changed.
 		e := event{Message: &message{Usage: m.Usage}, Usage: &m.Usage}
 		if err := json.Unmarshal(data, &e); err != nil {
 			return answer.BrokeOff(err)
 		}
-		switch cmp.Or(e.Type, events.Event().Type) {
+		switch cmp.Or(e.Type, string(events.Name)) {
 		case "error":
+			answer.Drain()
 			return answer.Fault(data)
 		case "message_start":
 			m.Usage = cmp.Or(e.Message, m).Usage

@@ -1,18 +1,10 @@
 // Package openai calls OpenAI, and servers compatible with it, for chat
 // completions, transcriptions and embeddings.
-//
-// The SDK makes the requests, but their bodies are encoded from the small types
-// of this package, which takes a third of the time and bears with servers that
-// stray from the specification.
 package openai
 
 import (
 	"context"
-	"net/http"
 	"sync/atomic"
-
-	sdk "github.com/openai/openai-go/v3"
-	"github.com/openai/openai-go/v3/option"
 
 	"parley/agent/model"
 	"parley/agent/model/internal/wire"
@@ -31,32 +23,12 @@ type Client struct {
 	peer      wire.Peer
 	// quirks holds the quirk bits that the server has shown so far.
 	quirks atomic.Uint32
-
-	completions    sdk.ChatCompletionService
-	models         sdk.ModelService
-	transcriptions sdk.AudioTranscriptionService
-	embeddings     sdk.EmbeddingService
 }
 
 // New returns a client for e. It reads nothing from the environment.
 func New(e model.Endpoint) *Client {
-	peer := wire.NewPeer(e, ownURL)
-	options := []option.RequestOption{
-		option.WithBaseURL(peer.BaseURL),
-		option.WithHTTPClient(peer.HTTP),
-		option.WithMaxRetries(0),
-		option.WithAPIKey(peer.Key),
-	}
-	c := &Client{
-		model:          e.Model,
-		maxTokens:      e.MaxTokens,
-		peer:           peer,
-		completions:    sdk.NewChatCompletionService(options...),
-		models:         sdk.NewModelService(options...),
-		transcriptions: sdk.NewAudioTranscriptionService(options...),
-		embeddings:     sdk.NewEmbeddingService(options...),
-	}
-	if peer.BaseURL == ownURL {
+	c := &Client{model: e.Model, maxTokens: e.MaxTokens, peer: wire.NewPeer(e, ownURL)}
+	if c.peer.BaseURL == ownURL {
 		c.quirks.Store(uint32(newLimitName))
 	}
 	return c
@@ -72,7 +44,7 @@ func (c *Client) Complete(ctx context.Context, req model.Request) (model.Respons
 func (c *Client) complete(ctx context.Context, req model.Request, maxTokens int) (model.Response, error) {
 	known := quirk(c.quirks.Load())
 	for {
-		answer, err := c.post(ctx, newRequest(c.model, maxTokens, req, known))
+		answer, err := c.peer.Post(ctx, "/chat/completions", newRequest(c.model, maxTokens, req, known))
 		if err == nil {
 			defer answer.Close()
 			return c.read(answer, req)
@@ -86,27 +58,13 @@ func (c *Client) complete(ctx context.Context, req model.Request, maxTokens int)
 	}
 }
 
-func (c *Client) post(ctx context.Context, req *request) (*wire.Answer, error) {
-	body, err := wire.Encode(req)
-	if err != nil {
-		return nil, err
-	}
-	return c.peer.Call(ctx, func(into **http.Response) error {
-		_, err := c.completions.New(ctx, sdk.ChatCompletionNewParams{},
-			option.WithRequestBody("application/json", body), option.WithResponseBodyInto(into))
-		return err
-	})
-}
-
 // Check proves the key and the name of a chat model. OpenAI does that for free.
 // Other servers may list their models to anyone, or not at all, so they are
 // asked for a few tokens.
 func (c *Client) Check(ctx context.Context) error {
-	if c.peer.BaseURL == ownURL {
-		// A restricted key may use models that it cannot look up.
-		if _, err := c.models.Get(ctx, c.model); err == nil {
-			return nil
-		}
+	// A restricted key may use models that it cannot look up.
+	if c.peer.BaseURL == ownURL && c.peer.Knows(ctx, "/models", c.model) {
+		return nil
 	}
 	_, err := c.complete(ctx, wire.Probe(), probeTokens)
 	if wire.Mentions(err, "output limit was reached") {

@@ -3,13 +3,7 @@ package openai
 import (
 	"cmp"
 	"context"
-	"net/http"
 	"slices"
-
-	sdk "github.com/openai/openai-go/v3"
-	"github.com/openai/openai-go/v3/option"
-
-	"parley/agent/model/internal/wire"
 )
 
 // One request stays within what every known server takes: 32 texts (Hugging
@@ -65,19 +59,11 @@ func nextBatch(texts []string) []string {
 }
 
 func (c *Client) embed(ctx context.Context, texts []string) ([]embedding, error) {
-	body, err := wire.Encode(struct {
+	answer, err := c.peer.Post(ctx, "/embeddings", struct {
 		Model  string   `json:"model"`
 		Input  []string `json:"input"`
 		Format string   `json:"encoding_format"`
 	}{c.model, texts, "float"})
-	if err != nil {
-		return nil, err
-	}
-	answer, err := c.peer.Call(ctx, func(into **http.Response) error {
-		_, err := c.embeddings.New(ctx, sdk.EmbeddingNewParams{},
-			option.WithRequestBody("application/json", body), option.WithResponseBodyInto(into))
-		return err
-	})
 	if err != nil {
 		return nil, err
 	}

@@ -1,11 +1,8 @@
 package openai
 
 import (
-	"bytes"
 	"encoding/json"
 	"strings"
-
-	"github.com/openai/openai-go/v3/packages/ssestream"
 
 	"parley/agent/model"
 	"parley/agent/model/internal/wire"
@@ -133,12 +130,9 @@ func (c *Client) read(answer *wire.Answer, req model.Request) (model.Response, e
 }
 
 func (d *draft) readStream(answer *wire.Answer) error {
-	events := ssestream.NewDecoder(answer.Response)
+	events := answer.Events()
 	for events.Next() {
-		data := bytes.TrimSpace(events.Event().Data)
-		if len(data) == 0 {
-			continue
-		}
+		data := events.Data
 		if string(data) == "[DONE]" {
 			answer.Drain()
 			return nil
@@ -147,7 +141,8 @@ func (d *draft) readStream(answer *wire.Answer) error {
 		if err := json.Unmarshal(data, &chunk); err != nil {
 			return answer.BrokeOff(err)
 		}
-		if chunk.failed() || events.Event().Type == "error" {
+		if chunk.failed() || string(events.Name) == "error" {
+			answer.Drain()
 			return answer.Fault(data)
 		}
 		d.add(&chunk)

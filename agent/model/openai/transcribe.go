@@ -3,12 +3,11 @@ package openai
 import (
 	"bytes"
 	"context"
+	"mime/multipart"
 	"net/http"
+	"net/textproto"
 	"path"
 	"strings"
-
-	sdk "github.com/openai/openai-go/v3"
-	"github.com/openai/openai-go/v3/option"
 
 	"parley/chat"
 )
@@ -22,12 +21,8 @@ func (t *transcript) OK() bool { return t.Text != nil }
 // Transcribe returns the words spoken in an audio file that has Data. The
 // client's model must be a transcription model. Errors are as for Complete.
 func (c *Client) Transcribe(ctx context.Context, audio chat.Attachment) (string, error) {
-	format := extension(audio)
-	params := sdk.AudioTranscriptionNewParams{Model: c.model, File: sdk.File(bytes.NewReader(audio.Data), "audio."+format, "audio/"+format)}
-	answer, err := c.peer.Call(ctx, func(into **http.Response) error {
-		_, err := c.transcriptions.New(ctx, params, option.WithResponseBodyInto(into))
-		return err
-	})
+	contentType, body := transcriptionForm(c.model, audio)
+	answer, err := c.peer.Call(ctx, http.MethodPost, "/audio/transcriptions", contentType, body)
 	if err != nil {
 		return "", err
 	}
@@ -37,6 +32,20 @@ func (c *Client) Transcribe(ctx context.Context, audio chat.Attachment) (string,
 		return "", err
 	}
 	return strings.TrimSpace(*t.Text), nil
+}
+
+// transcriptionForm writes to memory, which cannot fail.
+func transcriptionForm(name string, audio chat.Attachment) (contentType string, body []byte) {
+	var buffer bytes.Buffer
+	form, format := multipart.NewWriter(&buffer), extension(audio)
+	file, _ := form.CreatePart(textproto.MIMEHeader{
+		"Content-Disposition": {multipart.FileContentDisposition("file", "audio."+format)},
+		"Content-Type":        {"audio/" + format},
+	})
+	_, _ = file.Write(audio.Data)
+	_ = form.WriteField("model", name)
+	_ = form.Close()
+	return form.FormDataContentType(), buffer.Bytes()
 }
 
 // extension names the format of audio as the service knows it. The service goes

@@ -34,7 +34,7 @@ func (a *Answer) Fault(body []byte) error {
 	if a.ctx.Err() != nil {
 		return a.ctx.Err()
 	}
-	status, header := a.Response.StatusCode, a.Response.Header
+	status, header := a.response.StatusCode, a.response.Header
 	f := parseFault(status, bytes.TrimSpace(body))
 	text := fmt.Sprintf("%s answered %d", a.peer.host, status)
 	if f.labels != "" {
