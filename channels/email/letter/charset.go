@@ -2,14 +2,19 @@ package letter
 
 import (
 	"bytes"
-	"io"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/jhillyerd/enmime/v2"
+	"github.com/cention-sany/utf7"
+	"github.com/gogs/chardet"
 	"golang.org/x/net/html/charset"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/charmap"
 )
+
+// minConfidence is how sure, in percent, a guess at a charset must be.
+const minConfidence = 85
 
 // toUTF8 decodes text that is labelled with a charset. If the label is of no use
 // and detect is set, the charset is guessed, which is slow. The result may still
@@ -32,25 +37,23 @@ func toUTF8(data []byte, label string, detect bool) string {
 		}
 	}
 	// This reads a byte order mark, then the label as browsers do, then a page's own word.
-	encoding, name, certain := charset.DetermineEncoding(data, textPlain+"; charset="+label)
+	_, name, certain := charset.DetermineEncoding(data, textPlain+"; charset="+label)
 	if name == "replacement" {
 		return string(data) // Browsers refuse these charsets; their ASCII is still of use.
 	}
 	if !certain && label != "" {
-		// enmime knows labels that browsers do not, such as UTF-7.
-		if text := convert(data, label, false); utf8.ValidString(text) {
+		if text := decodeAs(data, label); utf8.ValidString(text) {
 			return text
 		}
 	}
 	if !certain && hasEscapes(data) {
-		encoding, _ = charset.Lookup("iso-2022-jp")
+		name = "iso-2022-jp"
 	} else if !certain && detect {
-		return convert(data, name, true)
+		if guess, err := chardet.NewTextDetector().DetectBest(data); err == nil && guess.Confidence >= minConfidence {
+			name = guess.Charset
+		}
 	}
-	if text, err := encoding.NewDecoder().Bytes(data); err == nil {
-		return string(text)
-	}
-	return string(data)
+	return decodeAs(data, name)
 }
 
 func isUTF8(data []byte) bool { return utf8.Valid(data) && !hasEscapes(data) }
@@ -58,16 +61,40 @@ func isUTF8(data []byte) bool { return utf8.Valid(data) && !hasEscapes(data) }
 // hasEscapes finds ISO-2022-JP, which is all ASCII and so passes for UTF-8.
 func hasEscapes(data []byte) bool { return bytes.Contains(data, []byte("\x1b$B")) }
 
-// convert has enmime decode the text, which it offers only for a whole part.
-// With detect, a charset that it is confident of overrides the label.
-func convert(data []byte, label string, detect bool) string {
-	header := "Content-Type: text/plain; charset=\"" + oneLine(label) + "\"\r\n\r\n"
-	parser := enmime.NewParser(enmime.DisableCharacterDetection(!detect), enmime.MinCharsetDetectRunes(0))
-	p, err := parser.ReadParts(io.MultiReader(strings.NewReader(header), bytes.NewReader(data)))
-	if err != nil {
-		return string(data)
+// decodeAs returns data as it is if the label is unknown or does not fit it.
+func decodeAs(data []byte, label string) string {
+	if text, err := encodingOf(label).NewDecoder().Bytes(data); err == nil {
+		return string(text)
 	}
-	return string(p.Content)
+	return string(data)
+}
+
+// encodingOf knows the labels that browsers do, and some that only mail has.
+func encodingOf(label string) encoding.Encoding {
+	label = strings.TrimPrefix(strings.TrimPrefix(label, "charset="), "iso=")
+	if _, part, ok := strings.Cut(strings.ReplaceAll(label, "8859_", "8859-"), "8859-"); ok && len(part) <= 2 {
+		label = "iso-8859-" + part
+	}
+	switch label {
+	case "utf-7", "utf7":
+		return utf7.UTF7
+	case "cp850", "cp-850", "ibm850":
+		return charmap.CodePage850
+	case "iso646-us", "iso: western", "we8iso8859p1":
+		return charmap.Windows1252
+	case "238": // Windows numbers its charsets.
+		return charmap.Windows1250
+	case "136":
+		label = "big5"
+	case "cp932":
+		label = "shift_jis"
+	case "cp936":
+		label = "gbk"
+	}
+	if known, name := charset.Lookup(label); known != nil && name != "utf-8" && name != "replacement" {
+		return known
+	}
+	return encoding.Nop
 }
 
 // clean returns valid UTF-8 with LF line ends and no other control character than tab.
