@@ -36,7 +36,7 @@ func (a *Answer) IsStream(asked bool) bool {
 // can be used again.
 func (a *Answer) Drain() {
 	defer time.AfterFunc(maxLinger, a.Close).Stop()
-	_, _ = io.Copy(io.Discard, a.body)
+	_, _ = io.Copy(io.Discard, a.response.Body)
 }
 
 // Events reads a stream of server-sent events.
