@@ -44,14 +44,34 @@ func (n *Node) RemoveAgent(ctx context.Context, name string) error {
 	return n.edit(ctx, func(d *draft) { d.fail(d.Delete("agents", name)) })
 }
 
-// Prompt returns an agent's prompt as it is written. Of one that holds keys it returns
-// the rest, which cannot be edited.
-func (n *Node) Prompt(name string) (text string, editable bool) {
-	d, err := n.source.draft()
-	if prompt := n.Setup.prompts[name]; prompt.HasSecrets() || err != nil {
-		return n.Setup.Redact(prompt.Text), false
+// Prompt returns an agent's prompt as it is written. If that cannot be edited, or may
+// hold keys, it returns the one in force without them, and why.
+func (n *Node) Prompt(name string) (text string, locked error) {
+	d, locked := n.source.draft()
+	if n.Setup.prompts[name].HasSecrets() {
+		locked = keysInFile
+	} else if locked == nil {
+		if text = n.writtenPrompt(d, name); text != "" {
+			locked = n.checkPrompt(text)
+		}
 	}
-	return n.writtenPrompt(d, name), true
+	if locked != nil {
+		text = n.Setup.Redact(n.Setup.prompts[name].Text)
+	}
+	return text, locked
+}
+
+// PromptToTry returns what an agent's prompt would be if a text were saved.
+func (n *Node) PromptToTry(name, text string) (string, error) {
+	if err := n.checkPrompt(text); err != nil || n.Setup.Agents[name].PromptFile != "" {
+		return text, err
+	}
+	d, err := n.source.draft()
+	if err != nil {
+		return "", err
+	}
+	env, err := config.ParseEnvironment(n.source.envPath(), d.env)
+	return env.Expand(d.literal(text, []string{"agents", name, "prompt"})), err
 }
 
 func (n *Node) writtenPrompt(d *draft, name string) string {

@@ -3,6 +3,9 @@ package admin
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
+	"fmt"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -22,6 +25,8 @@ type ChannelForm struct {
 	// PublicURL is the whole config's.
 	PublicURL string
 	Fields    []FormField
+	// Version changes with what the file has. It is empty for a new channel, or if the file cannot be read.
+	Version string
 }
 
 // FormField is one of a channel's keys.
@@ -58,7 +63,7 @@ func (n *Node) NewChannelForm(typeName string) (ChannelForm, error) {
 	return form, nil
 }
 
-// ChannelForm returns the form that changes a channel.
+// ChannelForm returns the form that changes a channel. It has no values while the file cannot be read.
 func (n *Node) ChannelForm(name string) (ChannelForm, error) {
 	c := n.Setup.Channels[name]
 	if c == nil {
@@ -68,16 +73,41 @@ func (n *Node) ChannelForm(name string) (ChannelForm, error) {
 	form.Name, form.IsNew, form.Agent, form.Workflow = name, false, c.Agent, c.Workflow
 	d, err := n.source.draft()
 	if err != nil {
-		return form, err
+		return form, nil //nolint:nilerr // saving it reports the cause
 	}
 	form.Allow = d.written(channelPath(name, "allow")...)
 	for i := range form.Fields {
 		f := &form.Fields[i]
-		if f.Value = d.written(channelPath(name, f.Key)...); f.Secret {
+		f.Value = d.written(channelPath(name, f.Key)...)
+		if f.Secret = f.Secret || hasPassword(f.Value); f.Secret {
 			f.Value, f.IsSet = "", f.Value != ""
 		}
 	}
+	form.Version = d.versionOf(form)
 	return form, nil
+}
+
+func hasPassword(address string) bool {
+	u, err := url.Parse(address)
+	if err != nil {
+		return false
+	}
+	_, has := u.User.Password()
+	return has
+}
+
+// versionOf sums up the values that saving a form would replace.
+func (d *draft) versionOf(form ChannelForm) string {
+	values := []string{d.written("public_url")}
+	for _, key := range []string{"type", "agent", "workflow", "allow"} {
+		values = append(values, d.written(channelPath(form.Name, key)...))
+	}
+	for _, f := range form.Fields {
+		if !f.Secret {
+			values = append(values, d.written(channelPath(form.Name, f.Key)...))
+		}
+	}
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q", values)))
 }
 
 // SaveChannel writes a form to the config, and its secrets to .env.
@@ -86,6 +116,8 @@ func (n *Node) SaveChannel(ctx context.Context, form ChannelForm) error {
 		key := func(key string) []string { return channelPath(form.Name, key) }
 		if exists := d.Has("channels", form.Name); exists && form.IsNew {
 			d.fail(Refusal("There is already a channel named " + form.Name + "."))
+		} else if !form.IsNew && form.Version != d.versionOf(form) {
+			d.fail(Refusal("Someone has changed the channel since you opened it. Open it again, and repeat your change."))
 		} else if !exists {
 			d.set(form.Type.Name, key("type")...)
 		}
@@ -99,13 +131,14 @@ func (n *Node) SaveChannel(ctx context.Context, form ChannelForm) error {
 		d.setList(items(form.Allow), key("allow")...)
 		// A secret must not follow a changed URL to a server that could read it.
 		moved := slices.ContainsFunc(form.Fields, func(f FormField) bool {
-			return strings.HasSuffix(f.Key, "url") && f.Value != "" && f.Value != d.written(key(f.Key)...)
+			kept := f.Secret && f.Value == "" && !f.Clear
+			return strings.HasSuffix(f.Key, "url") && !kept && f.Value != d.written(key(f.Key)...)
 		})
 		for _, f := range form.Fields {
 			switch {
 			case f.List:
 				d.setList(items(f.Value), key(f.Key)...)
-			case !f.Secret, f.Clear && f.Value == "":
+			case !f.Secret && !hasPassword(f.Value), f.Clear && f.Value == "":
 				d.set(f.Value, key(f.Key)...)
 			case f.Value != "":
 				d.setSecret(f.Value, key(f.Key)...)

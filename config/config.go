@@ -167,12 +167,6 @@ func (c *Config) DecodeChannel(name string, settings any) {
 // Secrets returns the values that must stay out of logs and errors.
 func (c *Config) Secrets() []string { return c.decoder.secrets }
 
-// has reports whether the file gives a key, even with no value.
-func (c *Config) has(key string) bool {
-	_, given := c.decoder.lines[key]
-	return given
-}
-
 // path resolves a path in the config against the config's folder.
 func (c *Config) path(p string) string {
 	if filepath.IsAbs(p) {

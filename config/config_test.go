@@ -114,7 +114,7 @@ func TestChannelSettingsAreTextAsWrittenAndKeepTheirSecrets(t *testing.T) {
 func TestFaultsNameTheLineAndTheCause(t *testing.T) {
 	for text, want := range map[string]string{
 		"":                                                      ":1: agents must have at least one agent",
-		"just words":                                            ":1: the config must be a set of keys and values",
+		"just words":                                            ":1: the file must be a set of keys and values",
 		minimal + "listen: 8080":                                ":5: listen must be a host and port",
 		minimal + "Listen: a:1":                                 `:5: Listen is not a key here; did you mean "listen"?`,
 		minimal + "zzzzzzzz: 1":                                 ":5: zzzzzzzz is not a key here; the nearest is",

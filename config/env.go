@@ -71,6 +71,12 @@ func isLetterOrDigit(r rune) bool {
 	return '0' <= r && r <= '9' || 'A' <= r && r <= 'Z' || 'a' <= r && r <= 'z'
 }
 
+// Expand returns a value of the config as it is once loaded.
+func (env Environment) Expand(s string) string {
+	expanded, _, _ := env.expand(s)
+	return expanded
+}
+
 // expand replaces each ${NAME} in s, and returns the values that it put in and
 // the names that are not set. "$${" stands for a plain "${". A nil env changes nothing.
 func (env Environment) expand(s string) (expanded string, values, unset []string) {

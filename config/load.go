@@ -58,6 +58,9 @@ func ReadDocuments[T any](path string, check func(*T, Document)) ([]T, error) {
 	return values, err
 }
 
+// Mentions reports whether a key is written, even with no value.
+func (d Document) Mentions(key string) bool { return d.decoder.lines[key] != 0 }
+
 // parseYAML returns the documents that are not empty.
 func parseYAML(path, text string) (roots []ast.Node, err error) {
 	file, err := parser.ParseBytes([]byte(text), 0)

@@ -56,7 +56,7 @@ func (c *Config) validateTool(key string, t *Tool) {
 		"method": {HTTPTool}, "parameters": {HTTPTool}, "max_response_bytes": {HTTPTool},
 		"command": {MCPTool}, "env": {MCPTool}, "enable": {MCPTool}, "agent": {AgentTool}, "workflow": {WorkflowTool},
 	} {
-		if c.has(key+"."+field) && !slices.Contains(types, t.Type) {
+		if c.Mentions(key+"."+field) && !slices.Contains(types, t.Type) {
 			c.Fault(key+"."+field, fmt.Sprintf("is only for a tool of type %s", strings.Join(types, " or ")))
 		}
 	}

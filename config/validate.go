@@ -37,7 +37,7 @@ func (c *Config) validate() {
 	for name, ch := range c.Channels {
 		c.validateChannel(c.named("channels", name), ch)
 	}
-	if c.has("staff") {
+	if c.Mentions("staff") {
 		refer(c, "staff.channel", &c.Staff.Channel, "channels", c.Channels)
 	}
 }
@@ -61,7 +61,7 @@ func (c *Config) validateServer() {
 	if c.checkURL("public_url", c.PublicURL); strings.ContainsAny(c.PublicURL, "?#") {
 		c.Fault("public_url", "must have no query and no fragment")
 	}
-	if c.has("api_token") && c.APIToken == "" {
+	if c.Mentions("api_token") && c.APIToken == "" {
 		c.Fault("api_token", "is empty; leave it out to have one generated")
 	}
 	switch scheme, _, isURL := strings.Cut(c.Database, "://"); {
@@ -74,7 +74,7 @@ func (c *Config) validateServer() {
 		}
 	default:
 		c.Database = c.path(c.Database)
-		if _, err := os.Stat(filepath.Dir(c.Database)); err != nil && c.has("database") {
+		if _, err := os.Stat(filepath.Dir(c.Database)); err != nil && c.Mentions("database") {
 			c.Fault("database", "is in a folder that does not exist: "+filepath.Dir(c.Database))
 		}
 	}

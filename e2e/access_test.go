@@ -7,10 +7,12 @@ import (
 	"net/url"
 	"os"
 	"regexp"
+	"strconv"
 	"strings"
 	"testing"
 
 	"parley/admin/access"
+	"parley/channels/telegram/telegramtest"
 )
 
 // client uses the console without a browser, and follows no redirect.
@@ -148,8 +150,75 @@ func TestStarterBecomesAFileOnItsFirstChange(t *testing.T) {
 	s := newSite(t, nil)
 	s.launch()
 	admin := s.operator("owner", "admin")
+	contains(t, admin.get("/playground").body, "OPENAI_API_KEY")
 	equal(t, "status", admin.post("/agents", "add", "name", "sales", "prompt", "You sell.").status, http.StatusSeeOther)
+	admin.post("/playground", "new", "answerer", "sales")
+	contains(t, admin.get("/playground").body, "give its model a <code>provider</code>")
 	contains(t, s.read("parley.yaml"), "assistant:", "sales:", "You sell.")
 	contains(t, admin.post("/agents/sales", "prompt", "was", "You buy.", "prompt", "You rent.").body, "Someone has changed the prompt")
 	s.run("check", "--offline")
+}
+
+func TestChannelFormKeepsSecretsAndOthersChanges(t *testing.T) {
+	s, tg := newChatSite(t, nil)
+	s.start()
+	admin := s.operator("owner", "admin")
+	opened := regexp.MustCompile(`name="version" value="(\w+)"`).FindStringSubmatch(admin.get("/channels/tg").body)[1]
+	contains(t, admin.post("/channels/tg", "save", "allow", "@x", "key.token", telegramtest.Token).body, "Enter it again")
+
+	equal(t, "status", admin.post("/channels/tg", "save", "version", opened, "allow", "telegram:5").status, http.StatusSeeOther)
+	contains(t, admin.post("/channels/tg", "save", "version", opened, "allow", "*").body, "Someone has changed the channel")
+	contains(t, s.read("parley.yaml"), "telegram:5")
+
+	// The allow list is at fault too, so that nothing could be saved with the provider's own URL.
+	contains(t, admin.post("/channels/tg", "save", "key.api_url", "", "allow", "@x").body, "enter token again")
+
+	guarded := strings.Replace(tg.URL, "://", "://proxy:open-sesame@", 1)
+	equal(t, "status", admin.post("/channels/tg", "save", "key.api_url", guarded, "key.token", telegramtest.Token).status, http.StatusSeeOther)
+	contains(t, s.read(".env"), guarded)
+	lacks(t, s.read("parley.yaml"), "open-sesame")
+	s.write("parley.yaml", strings.Replace(s.read("parley.yaml"), "${TG_API_URL}", guarded, 1))
+	page := admin.get("/channels/tg").body
+	contains(t, page, `name="clear.api_url"`)
+	lacks(t, page, "open-sesame")
+}
+
+func TestPagesWorkWhileTheConfigIsBroken(t *testing.T) {
+	s, _ := newChatSite(t, nil)
+	s.start()
+	admin, good := s.operator("owner", "admin"), s.read("parley.yaml")
+	s.write("parley.yaml", good+"\nbroken: [")
+	contains(t, admin.get("/agents/helper").body, "You help.", "The config cannot be read")
+	contains(t, admin.post("/channels/tg", "check").body, "The connection works.", "The config cannot be read")
+
+	template, err := os.ReadFile("../examples/template/workshop.xml")
+	equal(t, "the example", err, nil)
+	s.write("parley.yaml", strings.Replace(good, "You help.", strconv.Quote(string(template)), 1)+"\nunknown: 1")
+	page := admin.get("/agents/helper").body
+	contains(t, page, "You help.")
+	lacks(t, page, "example-shop-key")
+}
+
+func TestTriedPromptIsTheOneThatWouldBeSavedAndIsKept(t *testing.T) {
+	s, _ := newChatSite(t, nil)
+	s.agent, s.env = `prompt: "You work at ${SHOP}."`, []string{"SHOP=Spokes"}
+	s.start()
+	admin, typed := s.operator("owner", "admin"), "You sing at ${SHOP} of ${MODEL_KEY}."
+	admin.post("/agents/helper", "try", "prompt", typed)
+	admin.post("/playground", "say", "answerer", "helper", "channel", "tg", "text", "hi")
+	contains(t, s.lastRequest().System, "You sing at Spokes of ${MODEL_KEY}.")
+	contains(t, admin.get("/playground").body, "/agents/helper?tried=1")
+	contains(t, admin.get("/agents/helper?tried=1").body, typed+"</textarea>", "<ins>")
+	equal(t, "where saving leads", admin.post("/agents/helper?tried=1", "prompt", "was", "You work at ${SHOP}.", "prompt", typed).header.Get("Location"), "/agents/helper")
+
+	saved := admin.post("/playground", "save", "answerer", "helper", "channel", "slack", "text", "keep me")
+	contains(t, saved.body, `value="slack" selected`, "keep me</textarea>")
+}
+
+func TestEmptiedPreferenceIsNotCalledRecorded(t *testing.T) {
+	s := newSite(t, nil)
+	s.start()
+	admin := s.operator("owner", "admin")
+	equal(t, "status", admin.post("/people/x", "preferences", "quiet", "22:00-08:00", "zone", "").status, http.StatusSeeOther)
+	contains(t, admin.post("/people/x", "preferences", "quiet", "", "zone", "").body, "Nothing was changed")
 }

@@ -25,7 +25,7 @@ func judging(r modeltest.Request) modeltest.Reply {
 	if strings.Contains(blocks[len(blocks)-1], words[len(words)-1]) {
 		return modeltest.Reply{Text: "**PASS**\nIt does."}
 	}
-	return modeltest.Reply{Text: "FAIL\nIt would not pass."}
+	return modeltest.Reply{Text: "Pass/Fail: FAIL\nIt would not pass."}
 }
 
 // withShop gives the agent a tool that changes things, and counts its calls.
@@ -110,10 +110,13 @@ func TestEachExpectationCanFail(t *testing.T) {
 
 	for content, fault := range map[string]string{
 		"": "holds no test",
-		"turns:\n- say: hi\n  expect: {contain: x}":        `x.yaml:3: turns[0].expect.contain is not a key here; did you mean "contains"?`,
-		"turns: [{say: hi, expect: {matches: '('}}]":       "is not a regular expression",
-		"turns: [{say: hi, expect: {not_tools: [boook]}}]": `no tool "boook"`,
-		"channel: fax\nturns: [{say: hi}]":                 `channel "fax"`,
+		"turns:\n- say: hi\n  expect: {contain: x}":                         `x.yaml:3: turns[0].expect.contain is not a key here; did you mean "contains"?`,
+		"turns: [{say: hi, expect: {matches: '('}}]":                        "is not a regular expression",
+		"turns: [{say: hi, expect: {not_tools: [bookk]}}]":                  `no tool "bookk"`,
+		"turns: [{say: hi, expect: {not_tools: book_book}}]":                `no tool "book_book"`,
+		"turns:\n- say: hi\n  expect:\n    contains: #1001":                 "x.yaml:4: turns[0].expect.contains has no value",
+		"turns: [{say: hi, tool_results: [{tool: remember, error: full}]}]": "names a built-in tool",
+		"channel: fax\nturns: [{say: hi}]":                                  `channel "fax"`,
 	} {
 		s.write("x.yaml", content)
 		output, err := s.try("", "test", "x.yaml")
@@ -150,7 +153,7 @@ func TestRealThreadReplaysAsATest(t *testing.T) {
 		tg.Write(0, text)
 		thread = s.await(tg.Person(0), i+1, delivery(store.Sent)).ThreadID
 	}
-	real := s.lastRequest()
+	live := s.lastRequest()
 	download := s.operator("desk", "reviewer").get("/inbox/" + thread + "/test")
 	contains(t, download.header.Get("Content-Disposition"), "attachment")
 	equal(t, "the command's file", s.run("threads", "test", thread), download.body)
@@ -159,7 +162,7 @@ func TestRealThreadReplaysAsATest(t *testing.T) {
 	s.run("test", "replay.yaml")
 	all := s.model.Requests.All()
 	replayed := all[len(all)-2] // before the judge's
-	equal(t, "the prompt", replayed.System, real.System)
+	equal(t, "the prompt", replayed.System, live.System)
 	contains(t, replayed.System, "likes plums", "nine euros")
 	texts := func(messages []chat.Message) (texts []string) {
 		for _, m := range messages {
@@ -167,6 +170,6 @@ func TestRealThreadReplaysAsATest(t *testing.T) {
 		}
 		return texts
 	}
-	equal(t, "the conversation", texts(replayed.Messages), texts(real.Messages))
+	equal(t, "the conversation", texts(replayed.Messages), texts(live.Messages))
 	equal(t, "real calls and sends", []int{int(calls.Load()), len(tg.Sent().All())}, []int{1, 3})
 }

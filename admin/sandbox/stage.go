@@ -60,8 +60,8 @@ type Scene struct {
 	Person          chat.ID
 	// Screened holds Person to the channel's allow list.
 	Screened bool
-	// Prompt replaces that of the agent who answers.
-	Prompt string
+	// Prompt replaces that of the agent who answers. Typed is the same with its ${NAME}s.
+	Prompt, Typed string
 }
 
 // Complete fills in what a Scene leaves out, or says what is wrong with it.

@@ -121,7 +121,9 @@ func judge(ctx context.Context, by *agent.Agent, criterion string, conversation 
 	if err != nil {
 		return "the judge gave no answer: " + by.Redact(err.Error())
 	}
-	if regexp.MustCompile(`^\W*(?i:pass)\b`).MatchString(answer.Text) {
+	// Some models repeat the choice before they make it.
+	verdict := regexp.MustCompile(`(?i)^\W*(?:pass\W+(?:or\W+)?fail\W+)?(\w*)`).FindStringSubmatch(answer.Text)[1]
+	if strings.EqualFold(verdict, "pass") {
 		return ""
 	}
 	return fmt.Sprintf("the judge does not find that %q: %s", chat.Clip(criterion, 200), chat.Clip(strings.Join(strings.Fields(answer.Text), " "), 500))

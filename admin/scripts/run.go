@@ -147,19 +147,28 @@ func (r *Runner) fit(s Script, knownTools func() []string) error {
 	return nil
 }
 
-// toolNames returns the names under which models may be offered tools.
+// toolNames returns the names under which models may be offered tools. A set's name goes
+// before a tool's only where that is taken.
 func (r *Runner) toolNames(ctx context.Context) (names []string) {
 	sets := slices.Collect(maps.Values(r.Stage.Options.Tools))
 	for _, a := range r.Stage.Options.Agents {
 		sets = append(sets, a.Toolsets()...)
 	}
+	owners := map[string][]string{}
 	for _, set := range sets {
 		offered, _ := set.Tools(ctx) // those of a server that is down are not known
 		for _, tool := range offered {
-			names = append(names, tool.Name, tools.SafeName(set.Name+"_"+tool.Name))
+			owners[tool.Name] = append(owners[tool.Name], tools.SafeName(set.Name+"_"+tool.Name))
 		}
 	}
-	return names
+	for name, prefixed := range owners {
+		slices.Sort(prefixed)
+		if names = append(names, name); agent.IsBuiltin(name) || len(slices.Compact(slices.Clone(prefixed))) > 1 {
+			names = append(names, prefixed...)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 // runOnce stops at the first turn that fails.

@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"strings"
 
+	"parley/agent"
 	"parley/chat"
 	"parley/config"
 )
@@ -106,6 +107,8 @@ func checkResults(d config.Document, key string, results []ToolResult) {
 	for i, r := range results {
 		if r.Tool == "" || (r.Result == nil) == (r.Error == "") {
 			d.Fault(config.Item(key, i), "must have tool, and either result or error")
+		} else if agent.IsBuiltin(r.Tool) {
+			d.Fault(config.Item(key, i), "names a built-in tool, which always runs; only HTTP and MCP tools take a result")
 		}
 	}
 }
@@ -113,8 +116,11 @@ func checkResults(d config.Document, key string, results []ToolResult) {
 func (e *Expect) check(d config.Document, prefix string) {
 	for key, texts := range map[string][]string{
 		"contains": e.Contains, "not_contains": e.NotContains, "matches": e.Matches, "not_matches": e.NotMatches,
-		"remembers": e.Remembers, "not_remembers": e.NotRemembers, "judge": e.Judge,
+		"remembers": e.Remembers, "not_remembers": e.NotRemembers, "judge": e.Judge, "tools": e.Tools, "not_tools": e.NotTools,
 	} {
+		if texts == nil && d.Mentions(prefix+key) {
+			d.Fault(prefix+key, "has no value, so it could never fail; a text that starts with # needs quotes")
+		}
 		for i, text := range texts {
 			if _, err := regexp.Compile(text); err != nil && strings.HasSuffix(key, "matches") {
 				d.Fault(config.Item(prefix+key, i), "is not a regular expression: "+err.Error())

@@ -72,7 +72,7 @@ func runScripts(cmd *cobra.Command, runner *scripts.Runner, files []string) ([]s
 	if err != nil {
 		return nil, err
 	}
-	defer service.Close(cmd.Context()) //nolint:errcheck // nothing in it is to be kept
+	defer service.Close(cmd.Context())
 	runner.Stage, runner.Progress = service.Node().Stage(), progress(cmd.OutOrStdout())
 	runner.Offline = func(model string) bool { return setup.Models[model].Provider == config.Offline }
 	return runner.Run(cmd.Context(), all)

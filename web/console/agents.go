@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"maps"
+	"net/http"
 	"net/url"
 	"slices"
 
@@ -40,11 +41,12 @@ type agentView struct {
 	*config.Agent
 	// Saved is the prompt that was edited, and Text what it has become.
 	Saved, Text string
-	Editable    bool
-	Changes     []change
-	Models      []option
-	Tools       []toolRow
-	Knowledge   knowledge.Status
+	// Locked is why it cannot be edited.
+	Locked    string
+	Changes   []change
+	Models    []option
+	Tools     []toolRow
+	Knowledge knowledge.Status
 	// MoreFiles counts those that are not listed.
 	MoreFiles int
 	Topics    []topicRow
@@ -65,6 +67,7 @@ func onAgent(do func(v *visit, name string) (string, error)) action {
 		if err != nil {
 			return "", err
 		}
+		v.next = v.r.URL.EscapedPath()
 		return do(v, name)
 	}}
 }
@@ -76,10 +79,16 @@ func (v *visit) agentPage() error {
 	}
 	setup := v.node.Setup
 	a := agentView{Name: name, Agent: setup.Agents[name]}
-	a.Saved, a.Editable = v.node.Prompt(name)
+	if a.Saved, err = v.node.Prompt(name); err != nil {
+		a.Locked = setup.Redact(err.Error())
+	}
 	a.Saved, a.Text = v.Posted("was", a.Saved), v.Posted("prompt", a.Saved)
-	if v.found.improved != "" {
-		a.Text, a.Changes = v.found.improved, changesBetween(a.Saved, v.found.improved)
+	draft := v.found.improved
+	if c := v.node.Playground.Chat(v.Operator.Name); c != nil && c.Scene.Agent == name && v.Query("tried") != "" && v.r.Method == http.MethodGet {
+		draft = c.Scene.Typed
+	}
+	if draft != "" {
+		a.Text, a.Changes = draft, changesBetween(a.Saved, draft)
 	}
 	for _, model := range slices.Sorted(maps.Keys(setup.Models)) {
 		a.Models = append(a.Models, option{model, model, model == a.Model})
@@ -122,7 +131,10 @@ func (v *visit) improvePrompt(name string) (_ string, err error) {
 }
 
 func (v *visit) tryPrompt(name string) (string, error) {
-	_, err := v.beginChat(sandbox.Scene{Agent: name, Channel: v.node.Stage().Channels[0].Name, Prompt: v.field("prompt")})
+	prompt, err := v.node.PromptToTry(name, v.field("prompt"))
+	if err == nil {
+		_, err = v.beginChat(sandbox.Scene{Agent: name, Channel: v.node.Stage().Channels[0].Name, Prompt: prompt, Typed: v.field("prompt")})
+	}
 	return "", err
 }
 

@@ -57,6 +57,7 @@ func (v *visit) channelForm() (form admin.ChannelForm, err error) {
 	}
 	form.Agent, form.Workflow = parseAnswerer(v.Posted("answerer", answererOf(form.Agent, form.Workflow)))
 	form.Allow, form.PublicURL = v.Posted("allow", form.Allow), v.Posted("public_url", form.PublicURL)
+	form.Version = v.Posted("version", form.Version)
 	for i := range form.Fields {
 		f := &form.Fields[i]
 		f.Value, f.Clear = v.Posted("key."+f.Key, f.Value), v.field("clear."+f.Key) != ""

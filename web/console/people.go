@@ -155,6 +155,16 @@ func (v *visit) setOptOut() (string, error) {
 
 func (v *visit) changePreferences() (string, error) {
 	change := people.Change{Never: v.field("never"), Allow: v.field("allow"), QuietHours: v.field("quiet"), TimeZone: v.field("zone")}
+	person, err := api.PersonOf(v.node, v.db, v.person())
+	emptied := func(field, had string) bool { return v.Posted(field, had) == "" && had != "" }
+	switch {
+	case err != nil:
+		return "", err
+	case emptied("quiet", person.Preferences.QuietHours):
+		return "", invalid(errors.New(`nothing was changed: for no quiet hours, enter "off"`))
+	case emptied("zone", person.Preferences.TimeZone):
+		return "", invalid(errors.New("nothing was changed: a time zone can be replaced, but not removed"))
+	}
 	return "Recorded.", v.node.Gateway.ChangePreferences(v.ctx, v.person(), change)
 }
 

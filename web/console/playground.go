@@ -60,11 +60,11 @@ type playground struct {
 	Shown              int
 	Memories, Passages []model.Block
 	Inputs             []store.TestInput
-	Offline            bool
+	Offline, IsStarter bool
 }
 
 func (v *visit) playgroundPage() error {
-	stage, p := v.node.Stage(), playground{}
+	stage, p := v.node.Stage(), playground{IsStarter: v.node.Setup.IsStarter()}
 	p.Scene = sandbox.Scene{Channel: stage.Channels[0].Name}
 	if c := v.node.Playground.Chat(v.Operator.Name); c != nil {
 		p.Scene, p.Exchanges = c.Scene, c.Exchanges()
@@ -73,17 +73,18 @@ func (v *visit) playgroundPage() error {
 		p.Scene = complete
 		p.Offline = v.node.Setup.Models[v.node.Setup.Agents[complete.Agent].Model].Provider == config.Offline
 	}
-	p.Answerers, p.Person = v.answerers(answererOf(p.Scene.Agent, p.Scene.Workflow)), string(p.Scene.Person)
+	p.Answerers, p.Person = v.answerers(v.Posted("answerer", answererOf(p.Scene.Agent, p.Scene.Workflow))), string(p.Scene.Person)
+	channel := v.Posted("channel", p.Scene.Channel)
 	for _, c := range stage.Channels {
 		label := c.Name + " (" + c.Medium() + ")"
 		if c.Agent == "" {
 			label = sentenceCase(c.Medium())
 		}
-		if p.Channels = append(p.Channels, option{c.Name, label, c.Name == p.Scene.Channel}); c.Type.Example == p.Scene.Person {
+		if p.Channels = append(p.Channels, option{c.Name, label, c.Name == channel}); c.Type.Example == p.Scene.Person {
 			p.Person = ""
 		}
 	}
-	p.Channels = append(p.Channels, option{threading.APIChannel, "API", p.Scene.Channel == threading.APIChannel})
+	p.Channels = append(p.Channels, option{threading.APIChannel, "API", channel == threading.APIChannel})
 	if p.Shown = len(p.Exchanges) - 1; v.Query("turn") != "" {
 		p.Shown = min(p.Shown, max(int(number(v.Query("turn"))), 0))
 	}
@@ -142,7 +143,7 @@ func (v *visit) play() (string, error) {
 	}
 	c := v.node.Playground.Chat(v.Operator.Name)
 	if c != nil && c.Scene.Agent == scene.Agent {
-		scene.Prompt = c.Scene.Prompt
+		scene.Prompt, scene.Typed = c.Scene.Prompt, c.Scene.Typed
 	}
 	if c == nil || c.Scene != scene {
 		if c, err = v.beginChat(scene); err != nil {
@@ -157,7 +158,8 @@ func (v *visit) saveInput() (string, error) {
 	if input.Text == "" {
 		return "", invalid(errors.New("write a message first"))
 	}
-	return "Saved as a test input.", v.node.Store.Write(v.ctx, func(tx *store.Tx) error { return tx.AddTestInput(input) })
+	v.staying = true // the message and its scene stay in the form, ready to be sent
+	return "", v.node.Store.Write(v.ctx, func(tx *store.Tx) error { return tx.AddTestInput(input) })
 }
 
 func (v *visit) forgetInput() (string, error) {
