@@ -20,6 +20,7 @@ const fileLifetime = 7 * 24 * time.Hour
 func NewServer(service *admin.Service) *http.Server {
 	mux := http.NewServeMux()
 	mux.Handle("/v1/", api.New(service))
+	mux.Handle("GET /openapi.json", api.OpenAPI())
 	mux.HandleFunc("POST /hooks/{channel}", func(w http.ResponseWriter, r *http.Request) {
 		if hook := service.Node().Gateway.Webhook(r.PathValue("channel")); hook != nil {
 			hook.ServeHTTP(w, r)

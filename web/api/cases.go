@@ -89,6 +89,6 @@ func (a api) closeCase(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (a api) getFile(w http.ResponseWriter, r *http.Request) error {
-	file, err := a.Store.Read(r.Context()).File(r.PathValue("id"))
+	file, err := a.Store.Read(r.Context()).File(r.PathValue("fileId"))
 	return download(w, file, naming("file", err))
 }

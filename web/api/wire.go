@@ -180,7 +180,7 @@ func pathID(r *http.Request) int64 {
 }
 
 func pathUser(r *http.Request) (chat.ID, error) {
-	user := chat.ParseID(r.PathValue("user"))
+	user := chat.ParseID(r.PathValue("userId"))
 	if user == "" {
 		return "", badRequest("the user id is empty")
 	}
