@@ -51,12 +51,13 @@ func (l *line) carry(client, server net.Conn) {
 	l.mu.Lock()
 	l.conns = append(l.conns, client, server)
 	l.mu.Unlock()
-	var mute atomic.Bool
+	var triggered atomic.Bool
 	go func() {
-		_, _ = io.Copy(watcher{client, func([]byte) bool { return !mute.Load() }}, server)
+		_, _ = io.Copy(watcher{client, func(answer []byte) bool {
+			return !triggered.Load() || !bytes.Contains(answer, []byte("COMMIT\x00"))
+		}}, server)
 		client.Close()
 	}()
-	triggered := false
 	_, _ = io.Copy(watcher{server, func(sent []byte) bool {
 		if bytes.Contains(sent, []byte("LISTEN ")) {
 			l.joins.Add(struct{}{})
@@ -64,9 +65,9 @@ func (l *line) carry(client, server net.Conn) {
 		l.mu.Lock()
 		defer l.mu.Unlock()
 		if l.trigger != nil && bytes.Contains(sent, l.trigger) {
-			triggered, l.trigger = true, nil
+			triggered.Store(true)
+			l.trigger = nil
 		}
-		mute.Store(triggered && bytes.Contains(sent, []byte("commit\x00")))
 		return true
 	}}, client)
 	server.Close()

@@ -35,7 +35,7 @@ func (g *Gateway) Accept(ctx context.Context, channel string, messages ...chat.I
 		m.Subject, m.Text, m.Quoted = chat.Clip(m.Subject, maxSubjectBytes), chat.Clip(m.Text, maxTextBytes), chat.Clip(m.Quoted, maxTextBytes)
 		arrivals[i] = arrival{ch: ch, message: m, clues: clues}
 	}
-	err := g.commit(ctx, func(c *change) error {
+	err := g.commitAs(ctx, store.Awaited, func(c *change) error {
 		for i := range arrivals {
 			if err := arrivals[i].store(c); err != nil {
 				return err

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"sync"
 
 	"parley/agent"
 	"parley/store"
@@ -25,13 +24,13 @@ func (t *turn) answer(ctx context.Context, work func(context.Context, agent.Turn
 			return dropped, err
 		}
 		runCtx, supersede := context.WithCancel(ctx)
-		var watching sync.WaitGroup
-		if t.channel != nil {
-			watching.Go(func() { t.watch(runCtx, t.claim.Starts == 1 && restarts < maxRestarts, supersede) })
+		unwatch := func() {}
+		if t.channel != nil && t.bell != nil {
+			unwatch = t.bell.Attend(func() bool { return t.heed(runCtx, t.claim.Starts == 1 && restarts < maxRestarts, supersede) })
 		}
 		draft, err := work(runCtx, request)
 		supersede()
-		watching.Wait()
+		unwatch()
 
 		draft.Log, draft.Spend = slices.Concat(dropped.Log, draft.Log), draft.Spend.Plus(dropped.Spend)
 		if err == nil || !t.superseded {
@@ -44,26 +43,20 @@ func (t *turn) answer(ctx context.Context, work func(context.Context, agent.Turn
 	}
 }
 
-// watch halts the turn if staff take over and, if it may restart, calls supersede
-// when a message arrives that belongs in it.
-func (t *turn) watch(ctx context.Context, mayRestart bool, supersede func()) {
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-t.woken:
-		}
-		t.more = true
-		// If a look fails, the turn's last commit finds the pause, and a message gets a turn of its own.
-		if thread, err := t.g.db.Read(ctx).Thread(t.claim.ThreadID); err == nil && !thread.Paused.IsZero() {
-			t.halt()
-			return
-		}
-		if burst, err := t.burst(t.g.db.Read(ctx)); mayRestart && err == nil && len(burst) > len(t.claim.Entries) && t.giveWay() {
-			supersede()
-			return
-		}
+// heed halts the turn if staff have taken over and, if it may restart, calls supersede
+// if a message has arrived that belongs in it. It reports whether the turn goes on.
+func (t *turn) heed(ctx context.Context, mayRestart bool, supersede func()) bool {
+	t.more = true
+	// If a look fails, the turn's last commit finds the pause, and a message gets a turn of its own.
+	if thread, err := t.g.db.Read(ctx).Thread(t.claim.ThreadID); err == nil && !thread.Paused.IsZero() {
+		t.halt()
+		return false
 	}
+	if burst, err := t.burst(t.g.db.Read(ctx)); mayRestart && err == nil && len(burst) > len(t.claim.Entries) && t.giveWay() {
+		supersede()
+		return false
+	}
+	return true
 }
 
 // burst returns the turn's entries and those that have joined them since.

@@ -16,8 +16,12 @@ type change struct {
 
 // commit is store.Store.Write for work that queues something.
 func (g *Gateway) commit(ctx context.Context, work func(*change) error) error {
+	return g.commitAs(ctx, store.Ordinary, work)
+}
+
+func (g *Gateway) commitAs(ctx context.Context, how store.Manner, work func(*change) error) error {
 	var c change
-	err := g.db.Write(ctx, func(tx *store.Tx) error {
+	err := g.db.WriteAs(ctx, how, func(tx *store.Tx) error {
 		c = change{Tx: tx, g: g}
 		return work(&c)
 	})

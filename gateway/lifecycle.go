@@ -150,9 +150,9 @@ func (q threads) Pending(ctx context.Context, after string, limit int) ([]store.
 	return q.db.PendingThreads(ctx, after, limit)
 }
 
-func (q threads) Work(ctx context.Context, threadID string, woken <-chan struct{}) (time.Time, error) {
+func (q threads) Work(ctx context.Context, threadID string, bell *lanes.Bell) (time.Time, error) {
 	for {
-		t := &turn{woken: woken}
+		t := &turn{bell: bell}
 		if err := q.run(ctx, t, threadID); t.postponed > 0 {
 			return time.Now().Add(t.postponed), err
 		} else if err != nil || !t.more {

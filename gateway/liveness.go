@@ -17,7 +17,6 @@ const (
 	draftDelay  = time.Second
 
 	draftInterval    = 1500 * time.Millisecond
-	signalTick       = 100 * time.Millisecond
 	signalTimeout    = 10 * time.Second
 	signalsPerSecond = 10
 	// After quickRun answers in a row that were too quick for a draft, the model is
@@ -25,16 +24,15 @@ const (
 	quickRun = 16
 )
 
-// liveness shows that an answer is coming. The turn never waits for it. A nil
-// *liveness shows nothing.
+// liveness shows that an answer is coming. The turn never waits for it, and between
+// signals it has no goroutine. A nil *liveness shows nothing.
 type liveness struct {
 	ch      *channel
 	claim   *store.Claim
 	to      chat.Destination
 	began   time.Time
 	drafter channels.Drafter // nil if there are to be no drafts
-	timer   *time.Timer
-	ctx     context.Context // ends with the turn
+	ctx     context.Context  // ends with the turn
 	stop    context.CancelFunc
 
 	mu          sync.Mutex
@@ -42,6 +40,10 @@ type liveness struct {
 	handle      string
 	// updating is true during a call that shows the draft.
 	updating bool
+	// typing and drafting time the next signal of each kind.
+	typing, drafting *time.Timer
+	// awaitsNews is true if a draft is due as soon as there is more to show.
+	awaitsNews bool
 }
 
 func (t *turn) startLiveness() *liveness {
@@ -54,15 +56,27 @@ func (t *turn) startLiveness() *liveness {
 		l.drafter, _ = l.ch.Adapter.(channels.Drafter)
 	}
 	l.ctx, l.stop = context.WithCancel(context.Background())
-	t.g.signalling.Add(1)
-	l.timer = time.AfterFunc(typingDelay, func() {
-		defer t.g.signalling.Done()
-		var both sync.WaitGroup
-		both.Go(l.keepTyping)
-		l.keepDrafting()
-		both.Wait()
-	})
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if _, ok := l.ch.Adapter.(channels.Typist); ok {
+		l.typing = l.after(typingDelay, l.showTyping)
+	}
+	if l.drafter != nil {
+		l.drafting = l.after(draftDelay, l.draft)
+	}
 	return l
+}
+
+// after times a signal, unless the turn has ended. Its caller holds mu.
+func (l *liveness) after(d time.Duration, signal func()) *time.Timer {
+	if l.ctx.Err() != nil {
+		return nil
+	}
+	l.ch.g.signalling.Add(1)
+	return time.AfterFunc(d, func() {
+		defer l.ch.g.signalling.Done()
+		signal()
+	})
 }
 
 // onText returns agent.Turn.OnText.
@@ -73,7 +87,10 @@ func (l *liveness) onText() func(string) {
 	return func(soFar string) {
 		l.mu.Lock()
 		defer l.mu.Unlock()
-		l.text = soFar
+		if l.text = soFar; l.awaitsNews && l.hasNews() {
+			l.awaitsNews = false
+			l.drafting = l.after(0, l.draft)
+		}
 	}
 }
 
@@ -102,8 +119,10 @@ func (l *liveness) end() (handle string) {
 	defer l.mu.Unlock()
 	if l.ctx.Err() == nil {
 		l.stop()
-		if l.timer.Stop() {
-			l.ch.g.signalling.Done()
+		for _, timer := range []*time.Timer{l.typing, l.drafting} {
+			if timer != nil && timer.Stop() {
+				l.ch.g.signalling.Done()
+			}
 		}
 		if time.Since(l.began) < draftDelay {
 			l.ch.quickAnswers.Add(1)
@@ -129,52 +148,37 @@ func (l *liveness) withdraw(handle string) {
 	}
 }
 
-// pause waits for d, then until ready, then for the channel's allowance of
-// signals. It returns false if the turn has ended.
-func (l *liveness) pause(d time.Duration, ready func() bool) bool {
-	timer := time.NewTimer(d)
-	defer timer.Stop()
-	for {
-		select {
-		case <-l.ctx.Done():
-			return false
-		case <-timer.C:
-		}
-		switch {
-		case !ready():
-			timer.Reset(signalTick)
-		case l.ch.signals.Allow():
-			return true
-		default:
-			timer.Reset(draftInterval)
-		}
-	}
-}
-
-func (l *liveness) keepTyping() {
-	typist, ok := l.ch.Adapter.(channels.Typist)
-	for renew := time.Duration(0); ok && l.pause(renew, func() bool { return true }); {
+func (l *liveness) showTyping() {
+	renew := draftInterval // if the channel has no signal to spare
+	if l.ch.signals.Allow() {
 		ctx, cancel := context.WithTimeout(l.ctx, signalTimeout)
+		defer cancel()
 		var err error
-		renew, err = typist.Typing(ctx, l.to)
-		cancel()
-		ok = err == nil && renew > 0
-	}
-}
-
-func (l *liveness) keepDrafting() {
-	for wait := draftDelay - typingDelay; l.drafter != nil && l.pause(wait, l.hasNews); wait = draftInterval {
-		if !l.showDraft() {
+		if renew, err = l.ch.Adapter.(channels.Typist).Typing(ctx, l.to); err != nil || renew <= 0 {
 			return
 		}
 	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.typing = l.after(renew, l.showTyping)
+}
+
+func (l *liveness) draft() {
+	l.mu.Lock()
+	news := l.hasNews()
+	l.awaitsNews = !news
+	l.mu.Unlock()
+	if !news || (l.ch.signals.Allow() && !l.showDraft()) {
+		return
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.drafting = l.after(draftInterval, l.draft)
 }
 
 // hasNews reports whether there is more to show. JSON is for programs, and is
-// shown to nobody.
+// shown to nobody. Its caller holds mu.
 func (l *liveness) hasNews() bool {
-	l.mu.Lock()
-	defer l.mu.Unlock()
 	text := strings.TrimSpace(l.text)
 	return l.text != l.shown && text != "" && text[0] != '{' && !strings.HasPrefix(text, "```")
 }

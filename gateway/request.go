@@ -22,6 +22,9 @@ func (t *turn) request(ctx context.Context, a *agent.Agent) (agent.Turn, error) 
 	if err != nil {
 		return agent.Turn{}, err
 	}
+	if window.Overtaken && t.trial == nil { // this node has been frozen, and replaced
+		return agent.Turn{}, store.ErrStale
+	}
 	req := agent.Turn{
 		Key: t.key(), Summary: window.Summary, Earlier: window.Earlier,
 		Attachment: t.attachment, HasRoom: t.hasRoom, Record: t.record, Commit: t.commit, OnText: t.live.onText(),

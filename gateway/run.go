@@ -99,7 +99,7 @@ func (g *Gateway) acceptRun(ctx context.Context, run *apiRun) (entry store.Entry
 	if err != nil {
 		return entry, err
 	}
-	err = g.commit(ctx, func(c *change) (err error) {
+	err = g.commitAs(ctx, store.Awaited, func(c *change) (err error) {
 		if run.Keep {
 			if entry, err = c.EntryByKey(threading.APIChannel, run.Key); !errors.Is(err, store.ErrNotFound) {
 				c.after = append(c.after, func() { g.turns.Wake(entry.ThreadID) })

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"time"
 
+	"parley/gateway/lanes"
 	"parley/store"
 	"parley/workflow"
 )
@@ -19,7 +20,7 @@ func (timers) Pending(context.Context, string, int) ([]store.Pending, error) {
 	return []store.Pending{{Key: "timers"}}, nil
 }
 
-func (q timers) Work(ctx context.Context, _ string, _ <-chan struct{}) (time.Time, error) {
+func (q timers) Work(ctx context.Context, _ string, _ *lanes.Bell) (time.Time, error) {
 	g := q.current.Load()
 	soonest, err := g.expireProposals(ctx)
 	for _, w := range g.opts.Workflows {

@@ -10,6 +10,7 @@ import (
 
 	"parley/agent"
 	"parley/chat"
+	"parley/gateway/lanes"
 	"parley/people"
 	"parley/store"
 	"parley/threading"
@@ -29,7 +30,7 @@ const forger chat.ID = "(forged)"
 // turn is one start of a thread's next turn.
 type turn struct {
 	g     *Gateway
-	woken <-chan struct{}
+	bell  *lanes.Bell // nil in a trial
 	claim *store.Claim
 	// more is true if the thread may have entries beyond this turn's.
 	more bool
@@ -127,8 +128,13 @@ func (t *turn) take(ctx context.Context, threadID string) error {
 		return err
 	}
 	draft := t.live.end()
+	// A reply is synced with the record of its first attempt, before anyone can see it.
+	how := store.Repeatable
+	if t.run != nil {
+		how = store.Ordinary
+	}
 	// An answer that has been paid for is kept even if Parley is stopping.
-	err = t.g.commit(context.WithoutCancel(ctx), func(c *change) error { return t.conclude(c, end, draft) })
+	err = t.g.commitAs(context.WithoutCancel(ctx), how, func(c *change) error { return t.conclude(c, end, draft) })
 	if err != nil {
 		return err
 	}
@@ -142,7 +148,7 @@ func (t *turn) take(ctx context.Context, threadID string) error {
 // makeClaim returns the ending of a turn that needs no model, which it has committed
 // together with counting it against the caps.
 func (t *turn) makeClaim(ctx context.Context, threadID string) (early *ending, err error) {
-	err = t.g.commit(ctx, func(c *change) (err error) {
+	err = t.g.commitAs(ctx, store.Repeatable, func(c *change) (err error) {
 		early, t.channel, t.run = nil, nil, nil
 		if t.claim, err = c.Claim(threadID, together); err != nil || t.claim == nil {
 			return err

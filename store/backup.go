@@ -53,8 +53,12 @@ func flush(path string) error {
 
 // backUp works on any schema, so that it can come before an upgrade.
 func (e *sqliteEngine) backUp(ctx context.Context, path string) error {
-	_, err := e.writers.ExecContext(ctx, `VACUUM INTO ?`, path)
-	return err
+	c, err := openConnection(e.source)
+	if err != nil {
+		return err
+	}
+	c.conn.SetInterrupt(ctx)
+	return errors.Join(c.do(ctx, `VACUUM INTO $1`, []any{path}), c.close())
 }
 
 func (e *postgresEngine) backUp(ctx context.Context, path string) error {

@@ -4,11 +4,9 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
-	"database/sql"
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 )
 
@@ -116,18 +114,6 @@ func (tx *Tx) copyTable(source Reader, table string) (Copied, error) {
 	return read, err
 }
 
-func sizeOf(row []any) (bytes int) {
-	for _, value := range row {
-		switch v := value.(type) {
-		case string:
-			bytes += len(v)
-		case []byte:
-			bytes += len(v)
-		}
-	}
-	return bytes
-}
-
 // everyRow gives a table's rows in the same form on both databases.
 func (r Reader) everyRow(table string, use func(columns []string, row []any) error) error {
 	query := `SELECT * FROM ` + table
@@ -136,22 +122,20 @@ func (r Reader) everyRow(table string, use func(columns []string, row []any) err
 			`SELECT doc AS rowid, group_concat(upper(term), ' ' ORDER BY term) AS tokens FROM knowledge_tokens GROUP BY doc`,
 			`SELECT rowid, array_to_string(tsvector_to_array(tokens), ' ') AS tokens FROM knowledge_index WHERE length(tokens) > 0`)
 	}
-	rows, err := r.db.query(r.ctx, query, nil)
-	if err != nil {
-		return err
-	}
-	defer rows.Close()
-	columns, err := rows.Columns()
-	row, places := make([]any, len(columns)), make([]any, len(columns))
-	for i := range row {
-		places[i] = &row[i]
-	}
-	for err == nil && rows.Next() {
-		if err = rows.Scan(places...); err == nil {
-			err = use(columns, slices.Clone(row))
+	var columns []string
+	return r.db.query(r.ctx, query, nil, func(next row) error {
+		if columns == nil {
+			columns = next.columns()
 		}
-	}
-	return cmp.Or(err, rows.Err())
+		values, places := make([]any, len(columns)), make([]any, len(columns))
+		for i := range values {
+			places[i] = &values[i]
+		}
+		if err := next.scan(places); err != nil {
+			return err
+		}
+		return use(columns, values)
+	})
 }
 
 // advanceCounters has new ids follow those that were copied.
@@ -169,14 +153,4 @@ func (tx *Tx) advanceCounters() error {
 		statements = append(statements, `SELECT setval(pg_get_serial_sequence('`+table+`', 'id'), coalesce(max(id), 0) + 1, false) FROM `+table)
 	}
 	return tx.doAll(append(statements, `ANALYZE `+strings.Join(tables(), ", ")))
-}
-
-// inSnapshot gives read a transaction that changes nothing, and sees no later commit.
-func inSnapshot(ctx context.Context, db *sql.DB, isolation sql.IsolationLevel, read func(*sql.Tx) error) error {
-	tx, err := db.BeginTx(ctx, &sql.TxOptions{ReadOnly: true, Isolation: isolation})
-	if err != nil {
-		return err
-	}
-	defer tx.Rollback() //nolint:errcheck // it has changed nothing
-	return read(tx)
 }

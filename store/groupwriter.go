@@ -2,10 +2,10 @@ package store
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
 	"runtime"
+	"slices"
 	"sync"
 )
 
@@ -17,8 +17,9 @@ var errClosed = errors.New("the database is closed")
 // groupWriter runs all the writes that are waiting in one transaction, so that
 // they share one flush to disk.
 type groupWriter struct {
-	conn     *sql.Conn
-	db       *statements
+	db *connection
+	// unsynced is true while commits do not wait for the disk.
+	unsynced bool
 	requests chan *writeRequest
 	chores   chan *writeRequest // each is run outside any transaction
 	closing  chan struct{}
@@ -26,14 +27,14 @@ type groupWriter struct {
 }
 
 type writeRequest struct {
-	work func(querier) error
+	how  Manner
+	work func(writer) error
 	done chan error
 }
 
-func startGroupWriter(conn *sql.Conn) *groupWriter {
+func startGroupWriter(db *connection) *groupWriter {
 	w := &groupWriter{
-		conn:     conn,
-		db:       &statements{prepare: conn.PrepareContext},
+		db:       db,
 		requests: make(chan *writeRequest),
 		chores:   make(chan *writeRequest),
 		closing:  make(chan struct{}),
@@ -42,22 +43,27 @@ func startGroupWriter(conn *sql.Conn) *groupWriter {
 	return w
 }
 
-func (w *groupWriter) write(ctx context.Context, work func(querier) error) error {
-	return w.submit(ctx, w.requests, work)
+func (w *groupWriter) write(ctx context.Context, how Manner, work func(writer) error) error {
+	return w.submit(ctx, w.requests, how, work)
 }
 
 // alone runs work between two groups.
-func (w *groupWriter) alone(ctx context.Context, work func(querier) error) error {
-	return w.submit(ctx, w.chores, work)
+func (w *groupWriter) alone(ctx context.Context, work func(writer) error) error {
+	return w.submit(ctx, w.chores, Ordinary, func(db writer) error {
+		if err := w.setUnsynced(false); err != nil {
+			return err
+		}
+		return work(db)
+	})
 }
 
 // submit waits for the result even if ctx ends once the work has been taken, so
 // that ctx's error always means that nothing was written.
-func (w *groupWriter) submit(ctx context.Context, queue chan<- *writeRequest, work func(querier) error) error {
+func (w *groupWriter) submit(ctx context.Context, queue chan<- *writeRequest, how Manner, work func(writer) error) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	request := &writeRequest{work, make(chan error, 1)}
+	request := &writeRequest{how, work, make(chan error, 1)}
 	select {
 	case queue <- request:
 		return <-request.done
@@ -71,7 +77,7 @@ func (w *groupWriter) submit(ctx context.Context, queue chan<- *writeRequest, wo
 func (w *groupWriter) close() error {
 	close(w.closing)
 	w.running.Wait()
-	return w.conn.Close()
+	return w.db.close()
 }
 
 func (w *groupWriter) run() {
@@ -122,6 +128,9 @@ func (w *groupWriter) commit(group []*writeRequest) {
 
 // transact returns the index of the request that failed, or -1 if none did.
 func (w *groupWriter) transact(group []*writeRequest) (culprit int, err error) {
+	if err := w.setUnsynced(!slices.ContainsFunc(group, func(r *writeRequest) bool { return r.how != Repeatable })); err != nil {
+		return -1, err
+	}
 	if err := w.control("BEGIN IMMEDIATE"); err != nil {
 		return -1, err
 	}
@@ -139,12 +148,27 @@ func (w *groupWriter) transact(group []*writeRequest) (culprit int, err error) {
 }
 
 func (w *groupWriter) control(statement string) error {
-	_, err := w.db.exec(context.Background(), statement, nil)
+	return w.db.do(context.Background(), statement, nil)
+}
+
+// setUnsynced relies on the log being one file: the next sync covers all commits before it.
+func (w *groupWriter) setUnsynced(unsynced bool) error {
+	if unsynced == w.unsynced {
+		return nil
+	}
+	pragma := "PRAGMA synchronous = full"
+	if unsynced {
+		pragma = "PRAGMA synchronous = normal"
+	}
+	err := w.db.conn.Exec(pragma) // it acts when it is compiled, and so cannot be prepared
+	if err == nil {
+		w.unsynced = unsynced
+	}
 	return err
 }
 
 // run keeps a panic in one request from ending the process.
-func (r *writeRequest) run(db querier) (err error) {
+func (r *writeRequest) run(db writer) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("panic in a write: %v", cause)

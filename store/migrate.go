@@ -2,7 +2,6 @@ package store
 
 import (
 	"cmp"
-	"context"
 	"database/sql"
 	"embed"
 	"fmt"
@@ -14,26 +13,31 @@ import (
 //go:embed migrations
 var migrations embed.FS
 
-// migrate brings db up to date with the migrations in folder. It calls prepare first
-// if there is anything to do.
-func migrate(ctx context.Context, db *sql.DB, dialect goose.Dialect, folder string, prepare func() error) error {
-	files, err := fs.Sub(migrations, "migrations/"+folder)
+// migrate brings the database that r reads up to date, through a handle from open. It
+// calls prepare first if there is anything to do.
+func migrate(r Reader, open func() (*sql.DB, error), prepare func() error) error {
+	// A new database has no version. Any other cause of an error is met again below.
+	if current, _ := r.schema(); current >= latestSchema() {
+		return checkSchema(current)
+	}
+	files, err := fs.Sub(migrations, "migrations/"+r.inDialect("sqlite", "postgres"))
+	if err = cmp.Or(err, prepare()); err != nil {
+		return err
+	}
+	db, err := open()
 	if err != nil {
 		return err
 	}
-	provider, err := goose.NewProvider(dialect, db, files,
-		goose.WithTableName("schema_versions"), goose.WithDisableGlobalRegistry(true))
+	defer db.Close()
+	dialect := goose.Dialect(r.inDialect(string(goose.DialectSQLite3), string(goose.DialectPostgres)))
+	provider, err := goose.NewProvider(dialect, db, files, goose.WithTableName("schema_versions"), goose.WithDisableGlobalRegistry(true))
 	if err != nil {
 		return err
 	}
-	current, latest, err := provider.GetVersions(ctx)
-	if err != nil || current >= latest {
-		return cmp.Or(err, checkSchema(current))
+	current, err := provider.GetDBVersion(r.ctx)
+	if err = cmp.Or(err, checkSchema(current)); err == nil {
+		_, err = provider.Up(r.ctx)
 	}
-	if err := prepare(); err != nil {
-		return err
-	}
-	_, err = provider.Up(ctx)
 	return err
 }
 

@@ -7,55 +7,72 @@ import (
 	"errors"
 	"time"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/jackc/pgx/v5/stdlib"
-	"github.com/pressly/goose/v3"
 )
 
 const (
 	postgresConnections = 16
-	deadlockDetected    = "40P01"
-	maxTries            = 20
-	connectTimeout      = 10 * time.Second
+	// ordinaryWrites leaves the rest of the connections to reads and Awaited writes.
+	ordinaryWrites   = 8
+	deadlockDetected = "40P01"
+	maxTries         = 20
+	connectTimeout   = 10 * time.Second
 	// idleLimit has the server end the transaction of a frozen node, whose locks others may need.
 	idleLimit = "5s"
 )
 
 // postgresEngine runs each write in a transaction of its own.
 type postgresEngine struct {
-	config *pgx.ConnConfig
-	db     *sql.DB
-	member *member // nil until it has joined
+	pool *pgxpool.Pool
+	// ordinary has an element for each write under way that is not Awaited.
+	ordinary chan struct{}
+	member   *member // nil until it has joined
 }
 
 // connectPostgres names its connections after a node, so that others can end them.
 func connectPostgres(url, nodeID string) (engine, error) {
-	config, err := pgx.ParseConfig(url)
+	config, err := pgxpool.ParseConfig(url)
 	if err != nil {
 		return nil, err
 	}
-	config.RuntimeParams["application_name"] = applicationPrefix + nodeID
-	config.RuntimeParams["idle_in_transaction_session_timeout"] = idleLimit
-	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, connectTimeout)
-	db := stdlib.OpenDB(*config)
-	db.SetMaxOpenConns(postgresConnections)
-	db.SetMaxIdleConns(postgresConnections)
-	return &postgresEngine{config: config, db: db}, nil
+	config.MaxConns = postgresConnections
+	config.ConnConfig.RuntimeParams["application_name"] = applicationPrefix + nodeID
+	config.ConnConfig.RuntimeParams["idle_in_transaction_session_timeout"] = idleLimit
+	config.ConnConfig.ConnectTimeout = cmp.Or(config.ConnConfig.ConnectTimeout, connectTimeout)
+	pool, err := pgxpool.NewWithConfig(context.Background(), config)
+	return &postgresEngine{pool: pool, ordinary: make(chan struct{}, ordinaryWrites)}, err
 }
 
 func (e *postgresEngine) join(ctx context.Context, self *node) (err error) {
-	e.member, err = join(ctx, e.config, self, func(prepare func() error) error {
-		return migrate(ctx, e.db, goose.DialectPostgres, "postgres", prepare)
-	})
+	open := func() (*sql.DB, error) { return stdlib.OpenDBFromPool(e.pool), nil }
+	e.member, err = join(ctx, e.pool.Config().ConnConfig, self, func(prepare func() error) error { return migrate(Reader{ctx, e}, open, prepare) })
 	return err
 }
 
-func (e *postgresEngine) reader() querier { return postgresQuerier{e.db} }
+func (e *postgresEngine) reader() querier { return e }
 
-func (e *postgresEngine) write(ctx context.Context, work func(querier) error) error {
+func (e *postgresEngine) query(ctx context.Context, query string, args []any, use func(row) error) error {
+	rows, err := e.pool.Query(ctx, query, args...)
+	if err != nil {
+		return err
+	}
+	return eachRow(rows, use)
+}
+
+// write syncs Repeatable work too, since a node can outlive a crash of the server.
+func (e *postgresEngine) write(ctx context.Context, how Manner, work func(writer) error) error {
+	if how != Awaited {
+		select {
+		case e.ordinary <- struct{}{}:
+			defer func() { <-e.ordinary }()
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
 	for tries := 1; ; tries++ {
-		err := e.transact(ctx, work)
+		err := e.transact(ctx, `BEGIN`, work)
 		cause, _ := errors.AsType[*pgconn.PgError](err)
 		if raced := errors.Is(err, errOvertaken) || (cause != nil && cause.Code == deadlockDetected); !raced || tries == maxTries {
 			return err
@@ -63,65 +80,40 @@ func (e *postgresEngine) write(ctx context.Context, work func(querier) error) er
 	}
 }
 
-func (e *postgresEngine) transact(ctx context.Context, work func(querier) error) error {
-	conn, err := e.db.Conn(ctx)
+func (e *postgresEngine) transact(ctx context.Context, begin string, work func(writer) error) error {
+	conn, err := e.pool.Acquire(ctx)
 	if err != nil {
 		return err
 	}
-	defer conn.Close()
-	// The end of ctx stops the statements, but does not leave a commit in doubt.
-	tx, err := conn.BeginTx(context.WithoutCancel(ctx), nil)
-	if err != nil {
-		return err
+	defer conn.Release() // which closes one that is still in a transaction
+	tx := &pipeline{conn: conn.Conn()}
+	tx.held.Queue(begin)
+	if err = cmp.Or(work(tx), ctx.Err()); err == nil {
+		// The end of ctx stops the statements, but does not leave a commit in doubt.
+		_, err = tx.exec(context.WithoutCancel(ctx), `COMMIT`, nil)
 	}
-	defer tx.Rollback() //nolint:errcheck // it only matters when another error is on its way out
-	if err := work(postgresQuerier{tx}); err != nil {
-		return err
+	if err != nil && conn.Conn().PgConn().TxStatus() != 'I' {
+		_, _ = conn.Exec(ctx, `ROLLBACK`)
 	}
-	return tx.Commit()
+	return err
 }
 
 func (e *postgresEngine) snapshot(ctx context.Context, read func(Reader) error) error {
-	return inSnapshot(ctx, e.db, sql.LevelRepeatableRead, func(tx *sql.Tx) error {
-		if _, err := tx.ExecContext(ctx, `SET LOCAL idle_in_transaction_session_timeout = 0`); err != nil {
-			return err
-		}
-		return read(Reader{ctx, postgresQuerier{tx}})
+	return e.transact(ctx, `BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY`, func(w writer) error {
+		return cmp.Or(w.do(ctx, `SET LOCAL idle_in_transaction_session_timeout = 0`, nil), read(Reader{ctx, w}))
 	})
 }
 
 // compact frees the space of deleted rows for reuse. To do more would lock the
 // tables, and the server's log and backups are beyond reach in any case.
 func (e *postgresEngine) compact(ctx context.Context) error {
-	_, err := e.db.ExecContext(ctx, `VACUUM inbox, outbox, messages, summaries, turns, results, threads, memories, memory_terms, reminders, files, file_chunks`)
+	_, err := e.pool.Exec(ctx, `VACUUM inbox, outbox, messages, summaries, turns, results, threads, memories, memory_terms, reminders, files, file_chunks`)
 	return err
 }
 
 func (e *postgresEngine) close() error {
-	err := e.db.Close()
-	if e.member != nil {
+	if e.pool.Close(); e.member != nil {
 		e.member.leave()
 	}
-	return err
-}
-
-// postgresQuerier leaves preparing statements to the driver, which caches them.
-type postgresQuerier struct {
-	db interface {
-		ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error)
-		QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
-	}
-}
-
-func (q postgresQuerier) exec(ctx context.Context, query string, args []any) (sql.Result, error) {
-	return q.db.ExecContext(ctx, query, args...)
-}
-
-func (q postgresQuerier) query(ctx context.Context, query string, args []any) (*sql.Rows, error) {
-	return q.db.QueryContext(ctx, query, args...)
-}
-
-func (q postgresQuerier) lock(ctx context.Context, name string) error {
-	_, err := q.exec(ctx, `SELECT pg_advisory_xact_lock(hashtextextended($1, 0))`, bind([]any{name}))
-	return err
+	return nil
 }

@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"crypto/sha256"
-	"database/sql"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -14,14 +13,31 @@ import (
 
 // querier runs SQL whose parameters are written $1, $2 and so on.
 type querier interface {
-	exec(ctx context.Context, query string, args []any) (sql.Result, error)
-	query(ctx context.Context, query string, args []any) (*sql.Rows, error)
-	lock(ctx context.Context, name string) error
+	// query calls use for each row, which is good until use returns.
+	query(ctx context.Context, query string, args []any, use func(row) error) error
+}
+
+type row interface {
+	columns() []string
+	scan(places []any) error
+}
+
+// writer is the querier of a write transaction.
+type writer interface {
+	querier
+	// exec returns how many rows the statement changed.
+	exec(ctx context.Context, query string, args []any) (int64, error)
+	// do may leave the statement to a later call or the commit, which then has its error.
+	// The bytes among its arguments must not change until then.
+	do(ctx context.Context, query string, args []any) error
 }
 
 func (r Reader) isPostgres() bool {
-	_, is := r.db.(postgresQuerier)
-	return is
+	switch r.db.(type) {
+	case *pipeline, *postgresEngine:
+		return true
+	}
+	return false
 }
 
 // inDialect picks one of two spellings of a query.
@@ -34,18 +50,11 @@ func (r Reader) inDialect(sqlite, postgres string) string {
 
 // exec runs a statement and returns how many rows it changed.
 func (tx *Tx) exec(query string, args ...any) (int64, error) {
-	result, err := tx.db.exec(tx.ctx, query, bind(args))
-	if err != nil {
-		return 0, err
-	}
-	return result.RowsAffected()
+	return tx.writer.exec(tx.ctx, query, bind(args))
 }
 
-// do runs a statement that may change any number of rows.
-func (tx *Tx) do(query string, args ...any) error {
-	_, err := tx.exec(query, args...)
-	return err
-}
+// do runs a statement that may change any number of rows. If it fails, so does the transaction.
+func (tx *Tx) do(query string, args ...any) error { return tx.writer.do(tx.ctx, query, bind(args)) }
 
 // doAll runs statements that take the same arguments.
 func (tx *Tx) doAll(statements []string, args ...any) error {
@@ -74,24 +83,22 @@ func list[T any](r Reader, fields func(*T) []any, query string, args ...any) (al
 
 // each calls use for each row, with a T that it must copy to keep.
 func each[T any](r Reader, fields func(*T) []any, use func(*T), query string, args ...any) error {
-	rows, err := r.db.query(r.ctx, query, bind(args))
-	if err != nil {
-		return err
-	}
-	defer rows.Close()
-	if !rows.Next() {
-		return rows.Err()
-	}
-	var row, zero T
-	places := fields(&row)
-	for more := true; more; more = rows.Next() {
-		if err := rows.Scan(places...); err != nil {
+	var (
+		value  *T
+		places []any
+	)
+	return r.db.query(r.ctx, query, bind(args), func(next row) error {
+		if value == nil {
+			value = new(T)
+			places = fields(value)
+		}
+		if err := next.scan(places); err != nil {
 			return err
 		}
-		use(&row)
-		row = zero
-	}
-	return rows.Err()
+		use(value)
+		*value = *new(T)
+		return nil
+	})
 }
 
 // one is list for a single row. It returns ErrNotFound if there is none.
@@ -139,6 +146,19 @@ func bind(args []any) []any {
 		}
 	}
 	return args
+}
+
+// sizeOf counts the bytes of the texts and blobs among values.
+func sizeOf(values []any) (bytes int) {
+	for _, value := range values {
+		switch v := value.(type) {
+		case string:
+			bytes += len(v)
+		case []byte:
+			bytes += len(v)
+		}
+	}
+	return bytes
 }
 
 // timeColumn scans a time as bind stores it.

@@ -11,14 +11,10 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
-	"sync"
 
 	"github.com/gofrs/flock"
-	"github.com/ncruces/go-sqlite3"
 	"github.com/ncruces/go-sqlite3/driver"
-	"github.com/ncruces/go-sqlite3/ext/fts5"
 	"github.com/ncruces/go-sqlite3/vfs/memdb"
-	"github.com/pressly/goose/v3"
 )
 
 // sqliteEngine has one writer, which commits in groups, and a pool of readers.
@@ -27,10 +23,9 @@ type sqliteEngine struct {
 	take    func() (bool, error)
 	release func() error
 
-	readers *sql.DB
-	reads   *statements
-	writers *sql.DB
-	writer  *groupWriter // nil until the database is migrated
+	source  string
+	readers *readerPool
+	writer  *groupWriter // nil until it has joined
 }
 
 func connectSQLite(path string) (engine, error) {
@@ -47,9 +42,9 @@ func connectSQLite(path string) (engine, error) {
 		return nil, err
 	}
 	keepPrivate(path)
-	source := "file:" + (&url.URL{Path: path}).EscapedPath() + "?modeof=" + strings.ReplaceAll(url.QueryEscape(path), "+", "%20")
+	source := "file:" + (&url.URL{Path: path}).EscapedPath() + "?modeof=" + strings.ReplaceAll(url.QueryEscape(path), "+", "%20") + "&_pragma=busy_timeout(60000)"
 	lock := flock.New(path + ".lock")
-	return openSQLite(source, lock.TryLock, lock.Close)
+	return openSQLite(source, lock.TryLock, lock.Close), nil
 }
 
 // keepPrivate keeps a database's files from all but their owner. The library would
@@ -65,43 +60,17 @@ func keepPrivate(path string) {
 	}
 }
 
-func connectMemory() (engine, error) {
+func connectMemory() engine {
 	name := rand.Text()
 	memdb.Create(name, nil)
-	return openSQLite("file:/"+name+"?vfs=memdb", func() (bool, error) { return true, nil }, func() error {
+	return openSQLite("file:/"+name+"?vfs=memdb&_pragma=busy_timeout(60000)", func() (bool, error) { return true, nil }, func() error {
 		memdb.Delete(name)
 		return nil
 	})
 }
 
-func openSQLite(source string, take func() (bool, error), release func() error) (engine, error) {
-	writers, err := driver.Open(source+"&_pragma=journal_mode(wal)&_pragma=synchronous(full)&_pragma=secure_delete(on)", setUp)
-	if err != nil {
-		return nil, err
-	}
-	readers, err := driver.Open(source+"&_pragma=query_only(true)", setUp)
-	if err != nil {
-		return nil, errors.Join(err, writers.Close())
-	}
-	poolSize := min(max(runtime.GOMAXPROCS(0), 2), 8)
-	readers.SetMaxOpenConns(poolSize)
-	readers.SetMaxIdleConns(poolSize)
-	return &sqliteEngine{
-		take:    take,
-		release: release,
-		readers: readers,
-		reads:   &statements{prepare: readers.PrepareContext},
-		writers: writers,
-	}, nil
-}
-
-// setUp gives a connection full-text search, and stops it from compiling a
-// statement anew for each bound LIMIT.
-func setUp(conn *sqlite3.Conn) error {
-	if _, err := conn.Config(sqlite3.DBCONFIG_ENABLE_QPSG, true); err != nil {
-		return err
-	}
-	return fts5.Register(conn)
+func openSQLite(source string, take func() (bool, error), release func() error) engine {
+	return &sqliteEngine{take: take, release: release, source: source, readers: newReaderPool(source, min(max(runtime.GOMAXPROCS(0), 2), 8))}
 }
 
 // join makes this process the only node, which voids every earlier claim.
@@ -109,36 +78,42 @@ func (e *sqliteEngine) join(ctx context.Context, self *node) error {
 	if locked, err := e.take(); err != nil || !locked {
 		return cmp.Or(err, ErrInUse)
 	}
-	if err := migrate(ctx, e.writers, goose.DialectSQLite3, "sqlite", func() error { return nil }); err != nil {
-		return err
-	}
-	conn, err := e.writers.Conn(ctx)
+	source := e.source + "&_pragma=journal_mode(wal)&_pragma=synchronous(full)&_pragma=secure_delete(on)"
+	conn, err := openConnection(source)
 	if err != nil {
 		return err
 	}
 	e.writer = startGroupWriter(conn)
-	return e.write(ctx, func(q querier) error {
-		tx := &Tx{Reader{ctx, q}, self.id}
-		return errors.Join(tx.do(`DELETE FROM nodes`), tx.do(`INSERT INTO nodes (id, host) VALUES ($1, $2)`, self.id, self.host))
+	open := func() (*sql.DB, error) { return driver.Open(source, setUp) }
+	if err := migrate(Reader{ctx, conn}, open, func() error { return nil }); err != nil {
+		return err
+	}
+	return e.write(ctx, Ordinary, func(w writer) error {
+		return errors.Join(w.do(ctx, `DELETE FROM nodes`, nil), w.do(ctx, `INSERT INTO nodes (id, host) VALUES ($1, $2)`, bind([]any{self.id, self.host})))
 	})
 }
 
-func (e *sqliteEngine) reader() querier { return e.reads }
+func (e *sqliteEngine) reader() querier { return e.readers }
 
-func (e *sqliteEngine) write(ctx context.Context, work func(querier) error) error {
-	return e.writer.write(ctx, work)
+func (e *sqliteEngine) write(ctx context.Context, how Manner, work func(writer) error) error {
+	return e.writer.write(ctx, how, work)
 }
 
 func (e *sqliteEngine) snapshot(ctx context.Context, read func(Reader) error) error {
-	return inSnapshot(ctx, e.readers, sql.LevelDefault, func(tx *sql.Tx) error { return read(Reader{ctx, &statements{prepare: tx.PrepareContext}}) })
+	return e.readers.lend(func(c *connection) error {
+		if err := c.do(ctx, `BEGIN`, nil); err != nil {
+			return err
+		}
+		return errors.Join(read(Reader{ctx, c}), c.do(ctx, `ROLLBACK`, nil))
+	})
 }
 
 func (e *sqliteEngine) compact(ctx context.Context) error {
-	return e.writer.alone(ctx, func(db querier) error {
-		if _, err := db.exec(ctx, `VACUUM`, nil); err != nil {
+	return e.writer.alone(ctx, func(db writer) error {
+		if err := db.do(ctx, `VACUUM`, nil); err != nil {
 			return err
 		}
-		busy, err := one(Reader{ctx, db}, func(busy *bool) []any { return []any{busy, new(int), new(int)} }, `PRAGMA wal_checkpoint(TRUNCATE)`)
+		busy, err := one(Reader{ctx, db}, single[bool], `PRAGMA wal_checkpoint(TRUNCATE)`)
 		if err == nil && busy {
 			return errors.New("another process is reading the database, so its log could not be emptied")
 		}
@@ -147,60 +122,9 @@ func (e *sqliteEngine) compact(ctx context.Context) error {
 }
 
 func (e *sqliteEngine) close() error {
-	var err error
+	err := e.readers.close()
 	if e.writer != nil {
-		err = errors.Join(e.writer.close(), e.writer.db.close())
+		err = errors.Join(err, e.writer.close())
 	}
-	return errors.Join(err, e.readers.Close(), e.writers.Close(), e.release())
+	return errors.Join(err, e.release())
 }
-
-// statements is a querier that prepares each query once. It never passes a
-// context on: cancelling one caller must not abort a transaction that others
-// share, and watching a context costs more than these queries do.
-type statements struct {
-	prepare  func(context.Context, string) (*sql.Stmt, error)
-	prepared sync.Map // query text to *sql.Stmt
-}
-
-func (s *statements) get(query string) (*sql.Stmt, error) {
-	if stmt, ok := s.prepared.Load(query); ok {
-		return stmt.(*sql.Stmt), nil
-	}
-	// SQLite numbers $n by first appearance, and ?n by n.
-	stmt, err := s.prepare(context.Background(), strings.ReplaceAll(query, "$", "?"))
-	if err != nil {
-		return nil, err
-	}
-	if first, raced := s.prepared.LoadOrStore(query, stmt); raced {
-		return first.(*sql.Stmt), stmt.Close()
-	}
-	return stmt, nil
-}
-
-func (s *statements) exec(_ context.Context, query string, args []any) (sql.Result, error) {
-	stmt, err := s.get(query)
-	if err != nil {
-		return nil, err
-	}
-	return stmt.Exec(args...)
-}
-
-func (s *statements) query(_ context.Context, query string, args []any) (*sql.Rows, error) {
-	stmt, err := s.get(query)
-	if err != nil {
-		return nil, err
-	}
-	return stmt.Query(args...)
-}
-
-// close is for statements prepared on one connection, which database/sql leaves
-// open, and with which SQLite refuses to close.
-func (s *statements) close() (err error) {
-	for _, stmt := range s.prepared.Range {
-		err = errors.Join(err, stmt.(*sql.Stmt).Close())
-	}
-	return err
-}
-
-// lock has nothing to do, since there is one writer.
-func (*statements) lock(context.Context, string) error { return nil }

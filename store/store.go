@@ -27,7 +27,7 @@ type engine interface {
 	// It returns ErrInUse if there is no room for another.
 	join(ctx context.Context, self *node) error
 	reader() querier
-	write(ctx context.Context, work func(querier) error) error
+	write(ctx context.Context, how Manner, work func(writer) error) error
 	// snapshot gives read the database as it is at one moment, for as long as that takes.
 	snapshot(ctx context.Context, read func(Reader) error) error
 	// backUp fills an empty file.
@@ -58,11 +58,7 @@ func Open(ctx context.Context, location string) (*Store, error) {
 
 // Scratch returns an empty database that is kept in memory until it is closed.
 func Scratch(ctx context.Context) (*Store, error) {
-	engine, err := connectMemory()
-	if err != nil {
-		return nil, err
-	}
-	self := newNode()
+	engine, self := connectMemory(), newNode()
 	if err := engine.join(ctx, self); err != nil {
 		return nil, errors.Join(err, engine.close())
 	}
@@ -117,9 +113,25 @@ func (s *Store) Read(ctx context.Context) Reader {
 // effect besides tx must be to assign results. It must not block: other writes
 // wait for it.
 func (s *Store) Write(ctx context.Context, work func(tx *Tx) error) error {
-	return s.engine.write(ctx, func(q querier) error {
-		return work(&Tx{Reader{ctx, q}, s.node.id})
-	})
+	return s.WriteAs(ctx, Ordinary, work)
+}
+
+// Manner is what a write needs of the database.
+type Manner int
+
+const (
+	// Ordinary is the manner of Write.
+	Ordinary Manner = iota
+	// Awaited is for a write whose acknowledgement a provider waits for. Room is kept for these.
+	Awaited
+	// Repeatable is for work that is simply done again if a loss of power undoes it. It
+	// outlasts the process, and reaches the disk with the next other write at the latest.
+	Repeatable
+)
+
+// WriteAs is Write in the given manner.
+func (s *Store) WriteAs(ctx context.Context, how Manner, work func(tx *Tx) error) error {
+	return s.engine.write(ctx, how, func(w writer) error { return work(&Tx{Reader{ctx, w}, w, s.node.id}) })
 }
 
 // Reader runs queries.
@@ -131,8 +143,14 @@ type Reader struct {
 // Tx is a write transaction. It reads its own writes.
 type Tx struct {
 	Reader
-	node string
+	writer writer
+	node   string
 }
 
-// Lock makes transactions that lock the same name run one after another.
-func (tx *Tx) Lock(name string) error { return tx.db.lock(tx.ctx, name) }
+// Lock makes transactions that lock the same name run their later statements one after another.
+func (tx *Tx) Lock(name string) error {
+	if !tx.isPostgres() {
+		return nil // there is one writer
+	}
+	return tx.do(`SELECT pg_advisory_xact_lock(hashtextextended($1, 0))`, name)
+}

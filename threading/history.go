@@ -63,6 +63,8 @@ type Window struct {
 	// Unsummarized counts the messages before the turn that Summary does not cover,
 	// up to one more than the window holds.
 	Unsummarized int
+	// Overtaken is true if the thread has had later turns.
+	Overtaken bool
 }
 
 // Window returns a turn's Window, with at most limit Earlier messages.
@@ -73,7 +75,7 @@ func (v View) Window(turnID int64, limit int) (w Window, err error) {
 		if err != nil {
 			return Window{}, err
 		}
-		if m.TurnID == turnID {
+		if w.Overtaken = w.Overtaken || m.TurnID > turnID; m.TurnID == turnID {
 			w.Own = append(w.Own, m.Message)
 			continue
 		}

@@ -82,7 +82,7 @@ func (s *Sender) Pending(ctx context.Context, after string, limit int) ([]store.
 }
 
 // Work implements lanes.Queues.
-func (s *Sender) Work(ctx context.Context, lane string, _ <-chan struct{}) (time.Time, error) {
+func (s *Sender) Work(ctx context.Context, lane string, _ *lanes.Bell) (time.Time, error) {
 	const batch, maxReads = 4, 100
 lane:
 	for range maxReads {

@@ -25,9 +25,8 @@ const (
 // Queues is the stored work.
 type Queues interface {
 	// Work works through the queue with the given key. It returns when to come
-	// back, or the zero time if the queue is empty. If it takes a signal from
-	// woken, it must look at the queue again before it returns.
-	Work(ctx context.Context, key string, woken <-chan struct{}) (again time.Time, err error)
+	// back, or the zero time if the queue is empty.
+	Work(ctx context.Context, key string, bell *Bell) (again time.Time, err error)
 	// Pending lists the queues that have work, in order of key.
 	Pending(ctx context.Context, after string, limit int) ([]store.Pending, error)
 }
@@ -46,7 +45,7 @@ type Runner struct {
 
 	mu      sync.Mutex
 	limit   int
-	workers map[string]chan struct{}
+	workers map[string]*Bell
 	// changed is signalled when a worker ends, the limit changes or draining begins.
 	changed sync.Cond
 	alarm   *time.Timer
@@ -60,7 +59,7 @@ func New(queues Queues, limit int, log *slog.Logger) *Runner {
 	r := &Runner{
 		queues: queues, log: log, limit: limit,
 		ctx: ctx, abort: abort, draining: make(chan struct{}), sweepDue: make(chan struct{}, 1),
-		workers: map[string]chan struct{}{},
+		workers: map[string]*Bell{},
 	}
 	r.changed.L = &r.mu
 	return r
@@ -108,8 +107,8 @@ func (r *Runner) keepSweeping() {
 func (r *Runner) Wake(key string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if woken, busy := r.workers[key]; busy {
-		signal(woken)
+	if bell, busy := r.workers[key]; busy {
+		bell.ring()
 	} else if len(r.workers) < r.limit {
 		r.start(key)
 	} else {
@@ -154,12 +153,12 @@ func (r *Runner) start(key string) {
 	if r.isDraining() {
 		return
 	}
-	woken := make(chan struct{}, 1)
-	r.workers[key] = woken
+	bell := &Bell{}
+	r.workers[key] = bell
 	r.running.Go(func() {
 		for {
-			again, err := r.work(key, woken)
-			if r.retire(key, woken) {
+			again, err := r.work(key, bell)
+			if r.retire(key, bell) {
 				r.comeBack(key, again, err)
 				return
 			}
@@ -168,27 +167,25 @@ func (r *Runner) start(key string) {
 }
 
 // work keeps a panic in one queue from stopping the others.
-func (r *Runner) work(key string, woken <-chan struct{}) (again time.Time, err error) {
+func (r *Runner) work(key string, bell *Bell) (again time.Time, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
 		}
 	}()
-	return r.queues.Work(r.ctx, key, woken)
+	return r.queues.Work(r.ctx, key, bell)
 }
 
 // retire ends a worker, unless it has been woken again.
-func (r *Runner) retire(key string, woken chan struct{}) bool {
+func (r *Runner) retire(key string, bell *Bell) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	select {
-	case <-woken:
+	if bell.take() {
 		return false
-	default:
-		delete(r.workers, key)
-		r.changed.Broadcast()
-		return true
 	}
+	delete(r.workers, key)
+	r.changed.Broadcast()
+	return true
 }
 
 func (r *Runner) comeBack(key string, at time.Time, err error) {

@@ -51,7 +51,7 @@ func (q *queues) mark(key string, busy bool, change int) {
 	q.peak = max(q.peak, q.running)
 }
 
-func (q *queues) Work(ctx context.Context, key string, _ <-chan struct{}) (time.Time, error) {
+func (q *queues) Work(ctx context.Context, key string, _ *lanes.Bell) (time.Time, error) {
 	q.mark(key, true, 1)
 	defer q.mark(key, false, -1)
 	for range q.add(key, 0) {

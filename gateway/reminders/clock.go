@@ -45,7 +45,7 @@ func (c *Clock) Pending(ctx context.Context, _ string, _ int) ([]store.Pending, 
 }
 
 // Work implements lanes.Queues. A series that was missed for a while fires once.
-func (c *Clock) Work(ctx context.Context, _ string, _ <-chan struct{}) (time.Time, error) {
+func (c *Clock) Work(ctx context.Context, _ string, _ *lanes.Bell) (time.Time, error) {
 	for {
 		soonest, err := c.db.Read(ctx).NextReminders(batch)
 		if err != nil || len(soonest) == 0 {
