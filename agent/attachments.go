@@ -35,14 +35,21 @@ func isImageType(mediaType string) bool {
 	return slices.Contains([]string{"image/jpeg", "image/png", "image/gif", "image/webp"}, mediaType)
 }
 
-// Identify returns file with the Type of an image if and only if its Data is one.
+// Identify returns file with the Type of an image if and only if its Data starts as one.
 // Senders label files wrongly, and models refuse a whole request for that.
 func Identify(file chat.Attachment) chat.Attachment {
 	if actual := http.DetectContentType(file.Data); isImageType(actual) || isImageType(file.Type) {
 		file.Type, _, _ = strings.Cut(actual, ";")
 	}
-	file.Size = int64(len(file.Data))
 	return file
+}
+
+// Reads reports whether Describe needs a file's Data.
+func (a *Agent) Reads(file chat.Attachment) bool {
+	if strings.HasPrefix(file.Type, "audio/") {
+		return a.Speech != nil
+	}
+	return !strings.HasPrefix(file.Type, "image/") && a.Documents.Supports(file.Name, file.Type)
 }
 
 // Describe returns what the model is told of a file: what it says, or why that

@@ -65,10 +65,13 @@ func (t *turn) openFiles(ctx context.Context, m chat.Inbound) (opened attachment
 	return opened, ctx.Err()
 }
 
-// keep returns a file that is both in the store and at hand.
+// keep returns a file that is in the store, with as much of its Data as the agent reads.
 func (t *turn) keep(ctx context.Context, file chat.Attachment, owner chat.ID) (kept chat.Attachment, err error) {
 	if file.ID != "" {
-		stored, err := t.g.db.Read(ctx).File(file.ID)
+		stored, err := t.g.db.Read(ctx).FileStart(file.ID)
+		if err == nil && int64(len(stored.Data)) < stored.Size && t.agent.Reads(agent.Identify(stored.Attachment)) {
+			stored, err = t.g.db.Read(ctx).File(file.ID)
+		}
 		if errors.Is(err, store.ErrNotFound) {
 			return file, nil // it has expired, and reads as empty
 		}

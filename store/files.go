@@ -2,6 +2,8 @@ package store
 
 import (
 	"crypto/rand"
+	"fmt"
+	"math"
 	"time"
 
 	"parley/chat"
@@ -36,17 +38,38 @@ func (tx *Tx) AddFile(f File) (chat.Attachment, error) {
 }
 
 // File returns a file with its Data.
-func (r Reader) File(id string) (File, error) {
+func (r Reader) File(id string) (File, error) { return r.fileUpTo(id, math.MaxInt64) }
+
+// FileStart is File with only the start of a large file's Data. Size is that of the whole.
+func (r Reader) FileStart(id string) (File, error) { return r.fileUpTo(id, chunkBytes) }
+
+func (r Reader) fileUpTo(id string, size int64) (File, error) {
 	file, err := one(r, func(f *File) []any {
 		return []any{&f.ID, &f.ThreadID, &f.Owner, &f.Name, &f.Type, &f.Size, &f.Outbound, timeColumn{&f.Created}}
 	}, `SELECT id, thread_id, owner, name, type, size, outbound, created_at FROM files WHERE id = $1`, id)
-	file.Data = make([]byte, 0, file.Size)
-	for err == nil && int64(len(file.Data)) < file.Size {
-		var chunk []byte
-		chunk, err = one(r, single[[]byte], `SELECT data FROM file_chunks WHERE file_id = $1 AND position = $2`, id, len(file.Data))
-		file.Data = append(file.Data, chunk...)
+	size = min(size, file.Size)
+	file.Data = make([]byte, 0, size)
+	for err == nil && int64(len(file.Data)) < size {
+		err = r.appendChunk(&file.Data, `SELECT data FROM file_chunks WHERE file_id = $1 AND position = $2`, id, len(file.Data))
 	}
 	return file, err
+}
+
+// appendChunk adds the one value that a query gives to data, with no copy between.
+func (r Reader) appendChunk(data *[]byte, query string, args ...any) error {
+	_, err := one(r, func(*struct{}) []any { return []any{chunkColumn{data}} }, query, args...)
+	return err
+}
+
+type chunkColumn struct{ to *[]byte }
+
+func (c chunkColumn) Scan(value any) error {
+	chunk, ok := value.([]byte)
+	if !ok {
+		return fmt.Errorf("a chunk is stored as %T", value)
+	}
+	*c.to = append(*c.to, chunk...)
+	return nil
 }
 
 // FilesOf returns an owner's files with their Data, oldest first.

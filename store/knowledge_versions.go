@@ -56,11 +56,9 @@ func (tx *Tx) AddKnowledgeChunk(v KnowledgeVersion, position int, data []byte) e
 func (r Reader) KnowledgeUpload(f KnowledgeFile) ([]byte, error) {
 	data := make([]byte, 0, f.Size)
 	for position := 0; int64(len(data)) < f.Size; position++ {
-		chunk, err := one(r, single[[]byte], `SELECT data FROM knowledge_chunks WHERE id = $1`, f.Upload.ID(position))
-		if err != nil {
+		if err := r.appendChunk(&data, `SELECT data FROM knowledge_chunks WHERE id = $1`, f.Upload.ID(position)); err != nil {
 			return nil, err
 		}
-		data = append(data, chunk...)
 	}
 	return data, nil
 }

@@ -87,9 +87,9 @@ func fileName(name string) string {
 	return strings.TrimSpace(name[strings.LastIndexAny(name, `/\`)+1:])
 }
 
-// sections yields the parts of a multipart body. A missing last delimiter, or
-// parts after it, lose nothing.
-func sections(body []byte, boundary string) iter.Seq[[]byte] {
+// Sections yields the parts of a multipart body, as windows on it. A missing last
+// delimiter, or parts after it, lose nothing.
+func Sections(body []byte, boundary string) iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
 		delimiter := []byte("\n--" + boundary)
 		start := -1

@@ -111,7 +111,7 @@ func (r *reader) readMultipart(c *content, p part, boundary string, depth int) (
 	alternative := p.mediaType == "multipart/alternative"
 	earlier := c.bodies
 	var versions [][]part
-	for section := range sections(p.body, boundary) {
+	for section := range Sections(p.body, boundary) {
 		found = true
 		if err := r.countPart(); err != nil {
 			return true, err

@@ -1,6 +1,7 @@
 package sendgrid
 
 import (
+	"bufio"
 	"bytes"
 	"cmp"
 	"crypto/sha256"
@@ -19,6 +20,10 @@ import (
 	"parley/channels/email/letter"
 	"parley/chat"
 )
+
+const maxPartHeader = 256 << 10
+
+var errMalformed = errors.New("the form is malformed")
 
 // Delivery is a mail from Inbound Parse.
 type Delivery struct {
@@ -93,23 +98,21 @@ func readDelivery(body []byte, boundary string) (*Delivery, error) {
 	return d, nil
 }
 
+// readForm returns fields and files that are windows on body.
 func readForm(body []byte, boundary string) (*form, error) {
-	f := &form{fields: map[string][]byte{}, broken: bytes.Count(body, []byte("\n--"+boundary+"--")) > 1}
-	parts := multipart.NewReader(bytes.NewReader(body), boundary)
-	for {
-		part, err := parts.NextRawPart()
-		var content []byte
-		if err == nil {
-			content, err = io.ReadAll(part)
-		}
+	ending := []byte("\n--" + boundary + "--")
+	if !bytes.HasSuffix(bytes.TrimSpace(body), ending) {
+		return nil, errMalformed
+	}
+	f := &form{fields: map[string][]byte{}, broken: bytes.Count(body, ending) > 1}
+	for section := range letter.Sections(body, boundary) {
+		part, content, err := readPart(section)
 		switch {
-		case err == io.EOF: //nolint:errorlint // a wrapped EOF is a form that breaks off
-			return f, nil
-		case err != nil && len(f.fields) > 0 && bytes.HasSuffix(bytes.TrimSpace(body), []byte("--"+boundary+"--")):
+		case err != nil && len(f.fields) > 0:
 			f.broken = true // SendGrid wrote it to the end, so the fault is in the mail
 			return f, nil
 		case err != nil:
-			return nil, errors.New("the form is malformed")
+			return nil, errMalformed
 		}
 		name := strings.ToLower(part.FormName())
 		if number, ok := strings.CutPrefix(name, "attachment"); ok && number != "" && strings.Trim(number, "0123456789") == "" {
@@ -121,6 +124,22 @@ func readForm(body []byte, boundary string) (*form, error) {
 		f.broken = f.broken || repeated
 		f.fields[name] = content
 	}
+	return f, nil
+}
+
+// readPart returns a part that has only its header, and what follows that.
+func readPart(section []byte) (*multipart.Part, []byte, error) {
+	size := 0
+	for line := range bytes.Lines(section[:min(len(section), maxPartHeader)]) {
+		if size += len(line); len(bytes.TrimRight(line, "\r\n")) == 0 {
+			break
+		}
+	}
+	header, err := textproto.NewReader(bufio.NewReaderSize(bytes.NewReader(section[:size]), size)).ReadMIMEHeader()
+	if errors.Is(err, io.EOF) && size == len(section) {
+		err = nil // an empty part may share its blank line with the delimiter
+	}
+	return &multipart.Part{Header: header}, section[size:], err
 }
 
 // text returns a field in UTF-8.
