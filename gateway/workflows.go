@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -16,8 +17,8 @@ import (
 
 // runWorkflow is runAgent for a workflow, whose steps have made their own replies.
 func (t *turn) runWorkflow(ctx context.Context) (ending, agent.Draft, error) {
-	draft, err := t.answer(ctx, func(ctx context.Context, _ agent.Turn) (agent.Draft, error) {
-		t.course = t.newRun(t.workflow, host{turn: t}, t.key(), t.trigger())
+	draft, err := t.answer(ctx, func(ctx context.Context, first agent.Turn) (agent.Draft, error) {
+		t.course = t.newRun(t.workflow, host{turn: t, first: &first}, t.key(), t.trigger())
 		if t.course.Trigger.Message != nil {
 			t.course.Conversation = t.conversation()
 		}
@@ -108,19 +109,32 @@ func (t *turn) conversation() *workflow.Conversation {
 // host is a turn as a workflow.Host.
 type host struct {
 	*turn
+	// first is the request that was gathered for the turn's own agent before the first step.
+	first *agent.Turn
 	// call is set for a workflow that runs as a tool, and depth counts the calls that led to it.
 	call  *agent.Turn
 	depth int
 }
 
-func (h host) Turn(ctx context.Context, a *agent.Agent) (agent.Turn, error) {
+func (h host) Turn(ctx context.Context, a *agent.Agent, sight workflow.Sight) (agent.Turn, error) {
 	if err := h.checkGuest(ctx, a); err != nil {
 		return agent.Turn{}, err
 	}
 	if h.call != nil {
 		return *h.call, nil
 	}
-	return h.request(ctx, a)
+	req := *h.first
+	switch {
+	case sight == workflow.Blind:
+		req.Summary, req.Earlier, req.Input, req.Steps, req.Builtins = "", nil, nil, nil, nil
+		err := h.personalize(ctx, &req) // an earlier step may have set the time zone
+		return req, err
+	// A step changes what an agent is told only by acting, or by opening a case.
+	case h.recorded || len(h.g.opts.Cases) > 0 || a.History != h.agent.History:
+		return h.request(ctx, a)
+	}
+	req.Builtins = slices.Clone(req.Builtins)
+	return req, nil
 }
 
 func (h host) Proposer(origin store.ProposalBody) agent.Proposer { return h.proposer(origin) }

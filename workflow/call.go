@@ -56,7 +56,7 @@ func (s *callTool) do(ctx context.Context, r *Run) (outcome, error) {
 		}
 	}
 	caller := r.caller()
-	turn, err := r.backstage(ctx, caller)
+	turn, err := r.backstage(ctx, caller, Blind)
 	if err != nil {
 		return outcome{}, err
 	}

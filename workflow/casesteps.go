@@ -102,7 +102,7 @@ func (r *Run) readSupplies(ctx context.Context, cases []store.Case) (s supplies,
 	if err != nil {
 		return s, err
 	}
-	turn, err := r.backstage(ctx, a)
+	turn, err := r.backstage(ctx, a, Reading)
 	if err != nil {
 		return s, err
 	}

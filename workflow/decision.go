@@ -52,7 +52,7 @@ func (p *perform) do(ctx context.Context, r *Run) (outcome, error) {
 	if a := r.Agents[p.Action.Agent]; a != nil {
 		caller.Prompt = a.Prompt // for the secrets of its template
 	}
-	turn, err := r.turn(ctx, caller, reply{Agent: p.Agent, Send: p.Send})
+	turn, err := r.turn(ctx, caller, Reading, reply{Agent: p.Agent, Send: p.Send})
 	if err != nil {
 		return outcome{}, err
 	}

@@ -8,6 +8,15 @@ import (
 	"strconv"
 )
 
+// isFlow reports whether the step only chooses the way, from what the run has at hand.
+func (s *Step) isFlow() bool {
+	switch s.Action.(type) {
+	case *condition, *branch:
+		return true
+	}
+	return false
+}
+
 // condition is flow.condition.
 type condition struct {
 	If string `yaml:"if"`

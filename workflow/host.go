@@ -22,11 +22,20 @@ var (
 	ErrOverLimit = errors.New("over its daily budget")
 )
 
+// Sight says whether a step reads the conversation.
+type Sight bool
+
+// The kinds of Sight.
+const (
+	Blind   Sight = false
+	Reading Sight = true
+)
+
 // Host is the turn in which a run takes place.
 type Host interface {
-	// Turn returns what an agent may know and do here. Outside a conversation it has no
-	// messages. It may fail with ErrOverLimit.
-	Turn(ctx context.Context, a *agent.Agent) (agent.Turn, error)
+	// Turn returns what an agent may know and do here. It has no messages if it is Blind,
+	// or outside a conversation. It may fail with ErrOverLimit.
+	Turn(ctx context.Context, a *agent.Agent, sight Sight) (agent.Turn, error)
 	// Proposer stores actions with the Agent, Workflow, Topic and Send of origin.
 	Proposer(origin store.ProposalBody) agent.Proposer
 	Read(ctx context.Context) store.Reader

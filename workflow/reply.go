@@ -132,7 +132,7 @@ func (s *reply) write(ctx context.Context, r *Run, a *agent.Agent, note string) 
 	if err != nil {
 		return agent.Draft{}, err
 	}
-	turn, err := r.turn(ctx, a, reply{Agent: a.Name, Send: s.Send})
+	turn, err := r.turn(ctx, a, Reading, reply{Agent: a.Name, Send: s.Send})
 	if err != nil {
 		return agent.Draft{}, err
 	}

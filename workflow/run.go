@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -24,7 +25,8 @@ const (
 )
 
 // Run is one run of a workflow. Each step's effects are committed with the run's
-// State, so that after a restart it goes on from the step that it was in.
+// State, so that after a restart it goes on from the step that it was in. Flow steps
+// have no effects, so a row of them commits once, before any other step begins.
 type Run struct {
 	*Library
 	Workflow *Workflow
@@ -38,7 +40,7 @@ type Run struct {
 	Trial        *Trial
 	Redact       func(string) string
 
-	// Route has a Visit for each step that has ended.
+	// Route has a Visit for each step that has ended. The first State.Visits are saved.
 	Route []Visit
 	// values are the trigger and the outputs so far, each decoded once.
 	values scope
@@ -96,10 +98,18 @@ func (r *Run) restore(db store.Reader) error {
 		return err
 	}
 	for err = json.Unmarshal([]byte(saved), &r.State); err == nil && len(r.Route) < r.Visits; {
+		err = r.restoreVisits(db)
+	}
+	return err
+}
+
+// restoreVisits adds those of the next commit to the route.
+func (r *Run) restoreVisits(db store.Reader) error {
+	saved, err := db.Checkpoint(r.TurnID, r.visitsKey(len(r.Route)))
+	visits := json.NewDecoder(strings.NewReader(saved))
+	for more := err == nil; more; more = err == nil && visits.More() {
 		var visit Visit
-		if saved, err = db.Checkpoint(r.TurnID, r.visitKey()); err == nil {
-			err = json.Unmarshal([]byte(saved), &visit)
-		}
+		err = visits.Decode(&visit)
 		r.pass(visit)
 	}
 	return err
@@ -137,6 +147,10 @@ func (r *Run) take(ctx context.Context, step *Step) error {
 
 // end commits a step's outcome, or else its failure.
 func (r *Run) end(ctx context.Context, step *Step, result outcome, cause error) error {
+	if next := r.Workflow.step(step.after(result.exit)); cause == nil && step.isFlow() && next != nil && next.isFlow() {
+		r.pass(r.conclude(&r.State, step, result, nil))
+		return nil
+	}
 	var (
 		e     ending
 		visit Visit
@@ -148,25 +162,36 @@ func (r *Run) end(ctx context.Context, step *Step, result outcome, cause error) 
 				return err
 			}
 		}
-		visit = Visit{Step: step.ID, Use: step.Use, Exit: e.exit, Output: e.output}
-		if e.Next = step.after(e.exit); cause != nil {
-			visit.Error = r.Redact(cause.Error())
-			visit.Output = e.fail(step, visit.Error, r.failures(step) == maxFailures-1)
-		} else if e.Next == "" && step.routes() && !e.Replied && e.Answer == Sent {
-			e.Answer = "" // what was sent before the route ran out was only an acknowledgement
+		e.Log, e.Visits = slices.Clip(e.Log), len(r.Route)+1
+		visit = r.conclude(&e.State, step, e.outcome, cause)
+		var visits strings.Builder
+		for _, unsaved := range slices.Concat(r.Route[r.Visits:], []Visit{visit}) {
+			visits.Write(encode(unsaved))
 		}
-		if len(r.Proposed) > 0 {
-			e.Awaiting, e.Notes = true, append(slices.Clip(e.Notes), AwaitingNote)
-		}
-		e.Visits, e.Journal, e.Proposed = e.Visits+1, nil, nil
-		e.Log = append(slices.Clip(e.Log), agent.LogLine(fmt.Sprintf("Step %s (%s): %s", step.ID, step.Use, cmp.Or(visit.Error, e.exit, "done"))))
-		return errors.Join(tx.SaveCheckpoint(r.TurnID, r.visitKey(), string(encode(visit))), tx.SaveCheckpoint(r.TurnID, r.Key, string(encode(e.State))))
+		return errors.Join(tx.SaveCheckpoint(r.TurnID, r.visitsKey(r.Visits), visits.String()), tx.SaveCheckpoint(r.TurnID, r.Key, string(encode(e.State))))
 	})
 	if err == nil {
 		r.State = e.State
 		r.pass(visit)
 	}
 	return err
+}
+
+// conclude leads s on from the step in hand.
+func (r *Run) conclude(s *State, step *Step, result outcome, cause error) Visit {
+	visit := Visit{Step: step.ID, Use: step.Use, Exit: result.exit, Output: result.output}
+	if s.Next = step.after(result.exit); cause != nil {
+		visit.Error = r.Redact(cause.Error())
+		visit.Output = s.fail(step, visit.Error, r.failures(step) == maxFailures-1)
+	} else if s.Next == "" && step.routes() && !s.Replied && s.Answer == Sent {
+		s.Answer = "" // what was sent before the route ran out was only an acknowledgement
+	}
+	if len(r.Proposed) > 0 {
+		s.Awaiting, s.Notes = true, append(slices.Clip(s.Notes), AwaitingNote)
+	}
+	s.Journal, s.Proposed = nil, nil
+	s.Log = append(s.Log, agent.LogLine(fmt.Sprintf("Step %s (%s): %s", step.ID, step.Use, cmp.Or(visit.Error, result.exit, "done"))))
+	return visit
 }
 
 func (r *Run) failures(step *Step) (n int) {
@@ -198,7 +223,9 @@ func (r *Run) scope() scope {
 func (r *Run) topic() string { return cmp.Or(r.Topic, generalTopic) }
 
 // stepKey is the same on every start of the step in hand.
-func (r *Run) stepKey() string { return fmt.Sprint(r.Key, "-", len(r.Route)) }
+func (r *Run) stepKey() string { return r.keyAt(len(r.Route)) }
 
-// visitKey names the checkpoint of the step in hand's Visit.
-func (r *Run) visitKey() string { return "visit " + r.stepKey() }
+func (r *Run) keyAt(position int) string { return fmt.Sprint(r.Key, "-", position) }
+
+// visitsKey names the checkpoint that has one commit's visits, from a position in the route on.
+func (r *Run) visitsKey(position int) string { return "visit " + r.keyAt(position) }

@@ -27,7 +27,7 @@ type mortalHost struct {
 	tx    *store.Tx
 }
 
-func (h *mortalHost) Turn(context.Context, *agent.Agent) (agent.Turn, error) {
+func (h *mortalHost) Turn(context.Context, *agent.Agent, Sight) (agent.Turn, error) {
 	return agent.Turn{}, nil
 }
 func (h *mortalHost) Proposer(store.ProposalBody) agent.Proposer { return nil }
@@ -69,12 +69,13 @@ func TestRunDoesNothingTwiceWhereverItIsKilled(t *testing.T) {
 		{ID: "open", Use: "case.open", Action: &openCase{Case: "refund"}, Next: "ack"},
 		{ID: "ack", Use: "message.send", Action: &sendMessage{Text: "Send {{steps.open.missing[0]}}"}, Next: "pay"},
 		{ID: "pay", Use: "tool.call", Action: &callTool{Tool: "pay"}, Next: "sort", OnError: "doubt"},
-		{ID: "sort", Use: "flow.switch", Action: &branch{Value: "{{steps.pay.result.id}}"}, Exits: map[string]string{"9007199254740993": "paid"}},
-		{ID: "paid", Use: "message.send", Action: &sendMessage{Text: "Paid"}},
+		{ID: "sort", Use: "flow.switch", Action: &branch{Value: "{{steps.pay.result.id}}"}, Exits: map[string]string{"9007199254740993": "sure"}},
+		{ID: "sure", Use: "flow.condition", Action: &condition{If: `steps.sort.value != ""`}, Exits: map[string]string{"true": "paid"}},
+		{ID: "paid", Use: "message.send", Action: &sendMessage{Text: "Paid {{steps.sort.value}} {{steps.sure.value}}"}},
 		{ID: "doubt", Use: "message.send", Action: &sendMessage{Text: "In doubt"}},
 	}}
 	w.Check("w", Names{}, strictFaults{t})
-	const commits, beforeTheCall, beforeItsResult = 7, 3, 4
+	const commits, beforeTheCall, beforeItsResult = 7, 3, 4 // the two flow steps share one
 	for point := range 2 * commits {
 		n, after := point/2+1, point%2 == 1
 		t.Run(fmt.Sprint("commit ", n, " made ", after), func(t *testing.T) {
@@ -94,7 +95,7 @@ func TestRunDoesNothingTwiceWhereverItIsKilled(t *testing.T) {
 			same(t, "the first start", execute(&mortalHost{db: db, left: n, after: after}), errKilled)
 			same(t, "the second", execute(&mortalHost{db: db, left: -1}), nil)
 
-			wantCalls, last := 1, "Paid"
+			wantCalls, last := 1, "Paid 9007199254740993 true"
 			if n == beforeTheCall && after {
 				wantCalls, last = 0, "In doubt"
 			} else if n == beforeItsResult && !after {

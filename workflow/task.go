@@ -81,7 +81,7 @@ func (s *task) work(ctx context.Context, r *Run) (answer string, err error) {
 	if err != nil {
 		return "", err
 	}
-	turn, err := r.backstage(ctx, a)
+	turn, err := r.backstage(ctx, a, Reading)
 	if err != nil {
 		return "", err
 	}

@@ -26,8 +26,8 @@ func (r *Run) agent(name string) (*agent.Agent, error) {
 
 // turn returns an agent's turn for the step in hand. If it proposes an action,
 // followUp is the reply that comes after the decision.
-func (r *Run) turn(ctx context.Context, a *agent.Agent, followUp reply) (agent.Turn, error) {
-	turn, err := r.Host.Turn(ctx, a)
+func (r *Run) turn(ctx context.Context, a *agent.Agent, sight Sight, followUp reply) (agent.Turn, error) {
+	turn, err := r.Host.Turn(ctx, a, sight)
 	if errors.Is(err, ErrOverLimit) {
 		return turn, failure{err}
 	}
@@ -49,8 +49,8 @@ func (r *Run) turn(ctx context.Context, a *agent.Agent, followUp reply) (agent.T
 
 // backstage is turn for work that is no part of the conversation. Its tool calls
 // are recorded in the run's journal, and it cannot change memory or settings.
-func (r *Run) backstage(ctx context.Context, a *agent.Agent) (agent.Turn, error) {
-	turn, err := r.turn(ctx, a, reply{Send: SendWhereGranted})
+func (r *Run) backstage(ctx context.Context, a *agent.Agent, sight Sight) (agent.Turn, error) {
+	turn, err := r.turn(ctx, a, sight, reply{Send: SendWhereGranted})
 	if err == nil && len(a.Models) > 0 && !turn.HasRoom(store.Spend{}) {
 		return turn, failure{errSpent}
 	}
@@ -69,7 +69,7 @@ func (r *Run) journal(ctx context.Context, step chat.Message) (chat.Message, err
 
 // ask has an agent answer text in one model call.
 func (r *Run) ask(ctx context.Context, a *agent.Agent, instruction, text string) (string, error) {
-	turn, err := r.backstage(ctx, a)
+	turn, err := r.backstage(ctx, a, Blind)
 	if err != nil {
 		return "", err
 	}
