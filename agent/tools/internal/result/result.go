@@ -9,8 +9,10 @@ import (
 	"mime"
 	"net/http"
 	"path"
+	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"parley/agent/tools"
 	"parley/chat"
@@ -29,7 +31,7 @@ const (
 // Of returns the result of a call that answered with these texts and files.
 func Of(texts [][]byte, files []chat.Attachment) tools.Result {
 	var lines []string
-	if text := Text(texts); text != "" {
+	if text := join(texts); len(text) > 0 {
 		lines = append(lines, cut(text, MaxText))
 	}
 	kept := files[:min(len(files), maxFiles)]
@@ -47,7 +49,11 @@ func Of(texts [][]byte, files []chat.Attachment) tools.Result {
 
 // Text joins the parts of an answer. If any holds a selectedResult, it returns
 // only those.
-func Text(parts [][]byte) string {
+func Text(parts [][]byte) string { return string(join(parts)) }
+
+// join is Text. It does not copy a single part that is clean, since most of a large
+// one is about to be cut off.
+func join(parts [][]byte) (text []byte) {
 	var whole, chosen [][]byte
 	for _, part := range parts {
 		part = bytes.TrimSpace(bytes.TrimPrefix(part, []byte("\uFEFF")))
@@ -61,10 +67,16 @@ func Text(parts [][]byte) string {
 		whole = readable(chosen)
 	}
 	for i, part := range whole {
-		whole[i] = compact(part)
+		if i == 0 {
+			text = slices.Clip(compact(part))
+		} else {
+			text = append(append(text, '\n'), compact(part)...)
+		}
 	}
-	text := bytes.ToValidUTF8(bytes.Join(whole, []byte("\n")), []byte("\uFFFD"))
-	return strings.ReplaceAll(string(text), "\x00", "")
+	if !utf8.Valid(text) || bytes.IndexByte(text, 0) >= 0 {
+		text = bytes.ReplaceAll(bytes.ToValidUTF8(text, []byte("\uFFFD")), []byte{0}, nil)
+	}
+	return text
 }
 
 // compact takes the indentation out of JSON, since models pay for it.
@@ -81,11 +93,11 @@ func Excerpt(text string) string { return cut(text, maxExcerpt) }
 
 // cut shortens text visibly. It ends between words where it can, since half of a
 // secret would not be recognised and redacted.
-func cut(text string, limit int) string {
+func cut[T string | []byte](text T, limit int) string {
 	if len(text) <= limit {
-		return text
+		return string(text)
 	}
-	start := strings.TrimSuffix(chat.Clip(text, limit), "…")
+	start := strings.TrimSuffix(chat.Clip(string(text[:limit+1]), limit), "…")
 	if gap := strings.LastIndexAny(start, " \t\n\"<>,"); gap > limit-1_000 {
 		start = start[:gap+1]
 	}
