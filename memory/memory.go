@@ -35,7 +35,7 @@ func newest(r store.Reader, owners []chat.ID, limit int) (all []store.Memory, er
 		}
 		all = append(all, memories...)
 	}
-	slices.SortStableFunc(all, func(a, b store.Memory) int { return b.Created.Compare(a.Created) })
+	slices.SortStableFunc(all, newestFirst)
 	return all, nil
 }
 

@@ -114,6 +114,26 @@ func TestPastTheBudgetPinnedAndRelevantMemoriesComeFirst(t *testing.T) {
 	})
 }
 
+func TestLongMemoriesDoNotHideOlderShortOnes(t *testing.T) {
+	storetest.OnBoth(t, func(t *testing.T, location string) {
+		db := storetest.Open(t, location)
+		fill(t, db, 20)
+		err := db.Write(t.Context(), func(tx *store.Tx) (err error) {
+			for i := 0; i < 8 && err == nil; i++ {
+				_, err = memory.Save(tx, store.Memory{Owner: ana, Text: strings.Repeat("long ", 200)})
+			}
+			return err
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+		some, err := memory.Recall(db.Read(t.Context()), []chat.ID{ana}, "hi", 500)
+		if got := memory.Compile(some); err != nil || !strings.Contains(got, "number 19") {
+			t.Errorf("recalled %q, %v", got, err)
+		}
+	})
+}
+
 func BenchmarkRecall(b *testing.B) {
 	for name, open := range map[string]func(testing.TB) string{"sqlite": storetest.SQLite, "postgres": storetest.Postgres} {
 		for _, n := range []int{10, 10_000} {

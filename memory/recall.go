@@ -2,8 +2,6 @@ package memory
 
 import (
 	"cmp"
-	"errors"
-	"maps"
 	"math"
 	"slices"
 	"time"
@@ -28,7 +26,7 @@ const (
 // them while they fit a budget in bytes. Past it, the pinned ones come in any case,
 // then those that bear most on the message, then the newest.
 func Recall(r store.Reader, owners []chat.ID, message string, budget int) ([]store.Memory, error) {
-	chosen, err := newest(r, owners, budget/itemBytes+1)
+	chosen, err := enough(r, owners, budget)
 	if err != nil {
 		return nil, err
 	}
@@ -40,6 +38,32 @@ func Recall(r store.Reader, owners []chat.ID, message string, budget int) ([]sto
 	slices.SortStableFunc(chosen, func(a, b store.Memory) int { return a.Created.Compare(b.Created) })
 	return chosen, nil
 }
+
+// enough returns each owner's newest memories, newest first: all of them, or more
+// than fill the budget.
+func enough(r store.Reader, owners []chat.ID, budget int) (all []store.Memory, err error) {
+	// No memory counts for more than a share, so that a few long ones, which may not
+	// fit, do not hide the short ones that would.
+	share, pageLength := max(budget/16, itemBytes), budget/(8*itemBytes)+1
+	for _, owner := range owners {
+		page, err := r.Memories(owner, pageLength)
+		for room := budget; err == nil; page, err = r.MemoriesBefore(owner, page[pageLength-1].Created, pageLength) {
+			for _, m := range page {
+				room -= min(size(m), share)
+			}
+			if all = append(all, page...); room < 0 || len(page) < pageLength {
+				break
+			}
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	slices.SortStableFunc(all, newestFirst)
+	return all, nil
+}
+
+func newestFirst(a, b store.Memory) int { return b.Created.Compare(a.Created) }
 
 func size(memories ...store.Memory) (bytes int) {
 	for _, m := range memories {
@@ -91,18 +115,28 @@ func search(r store.Reader, owners []chat.ID, text string) (found []store.Memory
 			}
 		}
 	}
-	best := slices.SortedFunc(maps.Keys(scores), func(a, b ref) int {
-		return cmp.Or(cmp.Compare(scores[b], scores[a]), b.created.Compare(a.created))
-	})
-	for _, id := range best[:min(len(best), maxRelevant)] {
-		m, err := r.Memory(id.owner, id.created)
-		if errors.Is(err, store.ErrNotFound) {
-			continue // it has just been forgotten
-		}
+	type match struct {
+		ref
+		score float64
+	}
+	best := make([]match, 0, len(scores))
+	for id, score := range scores {
+		best = append(best, match{id, score})
+	}
+	slices.SortFunc(best, func(a, b match) int { return cmp.Or(cmp.Compare(b.score, a.score), b.created.Compare(a.created)) })
+	wanted := map[chat.ID][]time.Time{}
+	for _, m := range best[:min(len(best), maxRelevant)] {
+		wanted[m.owner] = append(wanted[m.owner], m.created)
+	}
+	for owner, created := range wanted {
+		memories, err := r.MemoriesAt(owner, created)
 		if err != nil {
 			return nil, err
 		}
-		found = append(found, m)
+		found = append(found, memories...)
 	}
+	slices.SortFunc(found, func(a, b store.Memory) int {
+		return cmp.Or(cmp.Compare(scores[ref{b.Owner, b.Created}], scores[ref{a.Owner, a.Created}]), newestFirst(a, b))
+	})
 	return found, nil
 }

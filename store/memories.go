@@ -55,6 +55,20 @@ func (r Reader) Memory(owner chat.ID, created time.Time) (Memory, error) {
 	return one(r, memoryFields, `SELECT `+memoryColumns+` FROM memories WHERE owner = $1 AND created_at = $2`, string(owner), created)
 }
 
+// MemoriesAt returns those of an owner's memories that have one of these Created, in no order.
+func (r Reader) MemoriesAt(owner chat.ID, created []time.Time) ([]Memory, error) {
+	micros := make([]int64, len(created))
+	for i, t := range created {
+		micros[i] = t.UnixMicro()
+	}
+	wanted, err := toJSON(micros)
+	if err != nil {
+		return nil, err
+	}
+	return list(r, memoryFields, `SELECT `+memoryColumns+` FROM memories WHERE owner = $1 AND created_at `+r.inDialect(
+		`IN (SELECT value FROM json_each($2))`, `= ANY (ARRAY(SELECT json_array_elements_text($2)::bigint))`), string(owner), wanted)
+}
+
 // MemoriesWith returns the Created of an owner's newest memories that hold a term.
 func (r Reader) MemoriesWith(owner chat.ID, term terms.Term, limit int) ([]time.Time, error) {
 	return list(r, singleTime,
