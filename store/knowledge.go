@@ -1,5 +1,7 @@
 package store
 
+import "crypto/rand"
+
 // KnowledgeFile is what is known of one of an agent's files. Agent, Origin and
 // Name identify it.
 type KnowledgeFile struct {
@@ -88,7 +90,7 @@ func (tx *Tx) SaveKnowledgeFile(f KnowledgeFile) error {
 		return ErrStale
 	}
 	if old.Version != f.Version {
-		if err := tx.swapVersions(old.Version, f.Version); err != nil {
+		if err := tx.swapPassages(old.Version, f); err != nil {
 			return err
 		}
 	}
@@ -99,16 +101,33 @@ func (tx *Tx) SaveKnowledgeFile(f KnowledgeFile) error {
 		f.Agent, f.Origin, f.Name, f.Size, int64(f.Version), f.Passages, f.Stamp, f.Digest, f.Failure)
 }
 
+// swapPassages shows f.Version in place of another, which makes a new edition.
+func (tx *Tx) swapPassages(hide KnowledgeVersion, f KnowledgeFile) error {
+	if err := tx.swapVersions(hide, f.Version); err != nil {
+		return err
+	}
+	return tx.SaveSetting(editionSetting+f.Agent, rand.Text())
+}
+
+const editionSetting = "knowledge edition "
+
+// KnowledgeEdition returns a text that changes whenever the passages that an agent's
+// searches see do.
+func (r Reader) KnowledgeEdition(agent string) (string, error) {
+	return r.Setting(editionSetting + agent)
+}
+
 // DeleteKnowledgeFile removes a file, and leaves its versions to SweepKnowledge.
 func (tx *Tx) DeleteKnowledgeFile(agent, origin, name string) error {
 	old, err := tx.lockKnowledgeFile(KnowledgeFile{Agent: agent, Origin: origin, Name: name})
 	if err != nil {
 		return err
 	}
-	for _, version := range []KnowledgeVersion{old.Upload, old.Version} {
-		if err := tx.swapVersions(version, 0); err != nil {
-			return err
-		}
+	if err := tx.swapVersions(old.Upload, 0); err != nil {
+		return err
+	}
+	if err := tx.swapPassages(old.Version, KnowledgeFile{Agent: agent}); err != nil {
+		return err
 	}
 	return tx.do(`DELETE FROM knowledge_files WHERE `+knowledgeFileKey, agent, origin, name)
 }

@@ -100,16 +100,14 @@ func BenchmarkSearch(b *testing.B) {
 	o := library(b, 1000, 20_000)
 	benchBoth(b, func(b *testing.B, open func() *store.Store) {
 		base := synced(b, open(), o)
+		w := newWriter(2) // no question comes twice
 		run := func(b *testing.B, base *Base, words int) {
-			w, queries := newWriter(2), make([]string, 200)
-			for i := range queries {
-				queries[i] = "What is " + w.words(words) + "?"
-			}
 			var times []time.Duration
 			cpu := cpuTime(b)
 			for b.Loop() {
+				query := "What is " + w.words(words) + "?"
 				began := time.Now()
-				found, err := base.Search(b.Context(), queries[len(times)%len(queries)], 5)
+				found, err := base.Search(b.Context(), query, 5)
 				if times = append(times, time.Since(began)); err != nil || len(found) == 0 {
 					b.Fatal(found, err)
 				}

@@ -76,6 +76,8 @@ type Base struct {
 	log     *slog.Logger
 	meaning *semantics // nil without an Embedder
 
+	postings postingsCache
+
 	// passing holds a token during a pass, and wake one while a pass is wanted.
 	passing, wake chan struct{}
 	// elsewhere is true while another node does the indexing.

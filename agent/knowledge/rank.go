@@ -3,6 +3,7 @@ package knowledge
 import (
 	"cmp"
 	"math"
+	"math/bits"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -138,22 +139,40 @@ func newRanker(asked []terms.Term, postings [][]int64, most, passages int) ranke
 
 // shortlist returns the n passages with the best rough scores.
 func (r ranker) shortlist(postings [][]int64, n int) []int64 {
-	size := 0
+	total := 0
 	for _, ids := range postings {
-		size = max(size, len(ids))
+		total += len(ids)
 	}
-	scores := make(map[int64]float64, 2*size)
+	scores := newTally(total)
 	for i, ids := range postings {
 		gain := r.worth[i/tiers] * impact(float64(int(1)<<(i%tiers)))
 		for _, id := range ids {
-			scores[id] += gain
+			scores.add(id, gain)
 		}
 	}
 	best := leaders{room: n}
-	for id, score := range scores {
-		best.offer(scored{id, score})
+	for _, s := range scores {
+		if s.id != 0 {
+			best.offer(s)
+		}
 	}
 	return best.ids()
+}
+
+// tally is a hash table of scores, several times as fast as a map. No passage has id 0.
+type tally []scored
+
+func newTally(most int) tally { return make(tally, most+most/2+1) }
+
+func (t tally) add(id int64, gain float64) {
+	const golden = 0x9E3779B97F4A7C15 // Fibonacci hashing
+	at, _ := bits.Mul64(uint64(id)*golden, uint64(len(t)))
+	for t[at].id != id && t[at].id != 0 {
+		if at++; at == uint64(len(t)) {
+			at = 0
+		}
+	}
+	t[at] = scored{id, t[at].score + gain}
 }
 
 // score is BM25F, with a bonus where the question's neighbouring terms are
@@ -233,7 +252,7 @@ type leaders struct {
 
 func (l *leaders) offer(s scored) {
 	if len(l.list) == l.room {
-		if byScore(s, l.list[l.room-1]) > 0 {
+		if last := l.list[l.room-1]; s.score < last.score || byScore(s, last) > 0 {
 			return
 		}
 		l.list = l.list[:l.room-1]

@@ -71,14 +71,8 @@ func (b *Base) awaitFirstPass(ctx context.Context) error {
 // find reads all its results at one moment, so they never hold two versions of
 // a file. They are complete unless a candidate was withdrawn just before.
 func (b *Base) find(ctx context.Context, q terms.Query, limit int, nearest func() []int64) (found []Passage, complete bool, err error) {
-	var keys store.KnowledgeKeys
-	for _, t := range q.Terms {
-		for tier := range byte(tiers) {
-			keys.Add(b.options.Agent, t.Text, tier)
-		}
-	}
 	most := postingsBudget / max(len(q.Terms), 4)
-	postings, err := b.db.Read(ctx).KnowledgePostings(keys, most)
+	postings, err := b.postings.read(b.db.Read(ctx), b.options.Agent, q.Terms, most)
 	if err != nil {
 		return nil, false, err
 	}
