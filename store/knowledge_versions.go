@@ -125,6 +125,15 @@ func (s *Store) TidyKnowledge(ctx context.Context) error {
 	return nil
 }
 
+// SettleKnowledge must follow the last of a series of writes that add passages. It
+// moves PostgreSQL's newest keys into its index, where searches find them faster.
+func (s *Store) SettleKnowledge(ctx context.Context) error {
+	if !s.Read(ctx).isPostgres() {
+		return nil
+	}
+	return s.Write(ctx, func(tx *Tx) error { return tx.do(`SELECT gin_clean_pending_list('knowledge_index_by_token')`) })
+}
+
 // valuesList returns "($1, $2), ($3, $4)" for two rows of two columns.
 func valuesList(rows, columns int) string {
 	var text strings.Builder

@@ -105,6 +105,9 @@ func (b *Base) pass(ctx context.Context, patient bool) (sources []source, err er
 	}
 	b.markReady()
 	if err == nil {
+		err = b.db.SettleKnowledge(ctx)
+	}
+	if err == nil {
 		err = b.sweep(ctx)
 	}
 	if err != nil {

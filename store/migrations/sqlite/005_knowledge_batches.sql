@@ -1,0 +1,3 @@
+-- Only PostgreSQL changes.
+
+-- +goose Up
