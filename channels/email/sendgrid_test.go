@@ -90,6 +90,8 @@ func TestForms(t *testing.T) {
 		"a mail that adds fields":  {field("email", mail+vouching) + field("SPF", "fail") + end, http.StatusOK, chat.Unreadable},
 		"a mail that ends it":      {field("email", mail+vouching+end) + field("SPF", "fail") + end, http.StatusOK, chat.Unreadable},
 		"a mail with the boundary": {field("email", mail+"--xYzZY\r\nno field") + end, http.StatusOK, chat.Unreadable},
+		"a part with no name":      {field("email", mail+"--xYzZY\n\nthe rest") + end, http.StatusOK, chat.Unreadable},
+		"an empty field":           {field("from", ana) + field("html", "") + field("text", "Hello") + end, http.StatusOK, ""},
 		"no mail":                  {field("SPF", "pass") + end, http.StatusBadRequest, ""},
 		"cut short":                {field("SPF", "pass") + field("email", mail), http.StatusBadRequest, ""},
 	} {

@@ -121,7 +121,7 @@ func readForm(body []byte, boundary string) (*form, error) {
 			continue
 		}
 		_, repeated := f.fields[name]
-		f.broken = f.broken || repeated
+		f.broken = f.broken || repeated || name == ""
 		f.fields[name] = content
 	}
 	return f, nil
