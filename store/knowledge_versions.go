@@ -56,11 +56,9 @@ func (tx *Tx) AddKnowledgeChunk(v KnowledgeVersion, position int, data []byte) e
 func (r Reader) KnowledgeUpload(f KnowledgeFile) ([]byte, error) {
 	data := make([]byte, 0, f.Size)
 	for position := 0; int64(len(data)) < f.Size; position++ {
-		chunk, err := one(r, single[[]byte], `SELECT data FROM knowledge_chunks WHERE id = $1`, f.Upload.ID(position))
-		if err != nil {
+		if err := r.appendChunk(&data, `SELECT data FROM knowledge_chunks WHERE id = $1`, f.Upload.ID(position)); err != nil {
 			return nil, err
 		}
-		data = append(data, chunk...)
 	}
 	return data, nil
 }
@@ -125,6 +123,15 @@ func (s *Store) TidyKnowledge(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// SettleKnowledge must follow the last of a series of writes that add passages. It
+// moves PostgreSQL's newest keys into its index, where searches find them faster.
+func (s *Store) SettleKnowledge(ctx context.Context) error {
+	if !s.Read(ctx).isPostgres() {
+		return nil
+	}
+	return s.Write(ctx, func(tx *Tx) error { return tx.do(`SELECT gin_clean_pending_list('knowledge_index_by_token')`) })
 }
 
 // valuesList returns "($1, $2), ($3, $4)" for two rows of two columns.
