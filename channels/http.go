@@ -73,6 +73,16 @@ func readAtMost(r io.Reader, announced, limit int64) ([]byte, error) {
 	if announced > limit {
 		return nil, ErrTooLarge
 	}
+	if announced > 0 {
+		// Room is made once a part has come, so that a claim alone costs nothing.
+		start, err := io.ReadAll(io.LimitReader(r, announced/16))
+		if err != nil {
+			return nil, err
+		}
+		data := append(make([]byte, 0, announced), start...)[:announced]
+		_, err = io.ReadFull(r, data[len(start):])
+		return data, err
+	}
 	data, err := io.ReadAll(io.LimitReader(r, limit+1))
 	if int64(len(data)) > limit {
 		return nil, ErrTooLarge

@@ -28,7 +28,7 @@ func (t *turn) answer(ctx context.Context, work func(context.Context, agent.Turn
 		if t.channel != nil && t.bell != nil {
 			unwatch = t.bell.Attend(func() bool { return t.heed(runCtx, t.claim.Starts == 1 && restarts < maxRestarts, supersede) })
 		}
-		draft, err := work(runCtx, request)
+		draft, err := work(runCtx, *request)
 		supersede()
 		unwatch()
 

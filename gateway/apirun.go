@@ -112,7 +112,7 @@ func (t *turn) shapeRun(turn *agent.Turn) {
 
 // commitResult stores a run's result if it is to be kept or to reach another node, or queues it as send if
 // it is to be posted.
-func (t *turn) commitResult(c *change, end ending, send store.Send) error {
+func (t *turn) commitResult(c *change, end *ending, send store.Send) error {
 	if elsewhere := t.run.Awaited && !t.g.callers.has(t.run.Key); !elsewhere && !t.run.Keep && t.run.WebhookURL == "" {
 		return nil
 	}

@@ -10,7 +10,7 @@ import (
 
 // conclude commits the end of the turn together with its history, its record and
 // its reply, which replaces the live draft if there is one.
-func (t *turn) conclude(c *change, end ending, draft string) error {
+func (t *turn) conclude(c *change, end *ending, draft string) error {
 	if err := c.Release(t.claim); err != nil {
 		return err
 	}
@@ -43,7 +43,7 @@ func (t *turn) conclude(c *change, end ending, draft string) error {
 }
 
 // trace keeps the record of a turn in which an agent or a workflow ran.
-func (t *turn) trace(tx *store.Tx, end ending) error {
+func (t *turn) trace(tx *store.Tx, end *ending) error {
 	if end.began.IsZero() {
 		return nil
 	}
@@ -58,7 +58,7 @@ func (t *turn) trace(tx *store.Tx, end ending) error {
 }
 
 // pay turns a running turn into usage.
-func (t *turn) pay(c *change, end ending) error {
+func (t *turn) pay(c *change, end *ending) error {
 	if err := t.payGuests(c.Tx); err != nil {
 		return err
 	}
@@ -71,7 +71,7 @@ func (t *turn) pay(c *change, end ending) error {
 	return t.g.charge(c.Tx, t.accounts, usageOf(end.reply.Spend, 1))
 }
 
-func (t *turn) settle(tx *store.Tx, end ending) error {
+func (t *turn) settle(tx *store.Tx, end *ending) error {
 	for _, entry := range t.claim.Entries {
 		outcome := end.outcome
 		if outcome == chat.Answered && entry.ID != t.last().ID {
@@ -85,7 +85,7 @@ func (t *turn) settle(tx *store.Tx, end ending) error {
 }
 
 // unrecorded returns the turn's messages that are not in the history yet.
-func (t *turn) unrecorded(end ending) (messages []chat.Message) {
+func (t *turn) unrecorded(end *ending) (messages []chat.Message) {
 	if !t.recorded {
 		messages = append(messages, t.input...)
 		for _, entry := range t.unreadEntries() {
@@ -99,7 +99,7 @@ func (t *turn) unrecorded(end ending) (messages []chat.Message) {
 }
 
 // replyMessage keeps all that the model wrote, so that it finds its own notes there.
-func (t *turn) replyMessage(end ending) chat.Message {
+func (t *turn) replyMessage(end *ending) chat.Message {
 	m := chat.Message{Role: chat.Assistant, Text: cmp.Or(end.reply.Whole, end.reply.Text), Files: end.reply.Files, Readers: t.audience()}
 	if end.kind == store.SendFromStaff {
 		m.Role, m.Author = chat.Staff, t.last().By
@@ -108,7 +108,7 @@ func (t *turn) replyMessage(end ending) chat.Message {
 }
 
 // reply queues what is to be sent, if anything.
-func (t *turn) reply(c *change, end ending, draft string) error {
+func (t *turn) reply(c *change, end *ending, draft string) error {
 	entry := t.last()
 	send := store.Send{
 		Kind: cmp.Or(end.kind, store.SendReply), Channel: entry.Channel, ThreadID: t.claim.ThreadID, TurnID: t.claim.TurnID(),
@@ -124,7 +124,7 @@ func (t *turn) reply(c *change, end ending, draft string) error {
 }
 
 // announce tells those who wait that the turn's end has been committed.
-func (t *turn) announce(end ending) {
+func (t *turn) announce(end *ending) {
 	t.g.opts.Observer.Ended(t.report(end))
 	if t.run != nil {
 		t.g.callers.answer(t.run.Key, t.result(end))

@@ -35,7 +35,7 @@ type Report struct {
 	Log   []string
 }
 
-func (t *turn) report(end ending) Report {
+func (t *turn) report(end *ending) Report {
 	first := &t.claim.Entries[0]
 	r := Report{
 		Kind: first.Kind, Channel: first.Channel, Entries: len(t.claim.Entries), Outcome: end.outcome, Reason: end.reason,

@@ -17,20 +17,20 @@ import (
 )
 
 // request gathers what an agent may know for this turn.
-func (t *turn) request(ctx context.Context, a *agent.Agent) (agent.Turn, error) {
+func (t *turn) request(ctx context.Context, a *agent.Agent) (*agent.Turn, error) {
 	window, err := t.view(ctx).Window(t.claim.TurnID(), a.History)
 	if err != nil {
-		return agent.Turn{}, err
+		return nil, err
 	}
 	if window.Overtaken && t.trial == nil { // this node has been frozen, and replaced
-		return agent.Turn{}, store.ErrStale
+		return nil, store.ErrStale
 	}
-	req := agent.Turn{
+	req := &agent.Turn{
 		Key: t.key(), Summary: window.Summary, Earlier: window.Earlier,
 		Attachment: t.attachment, HasRoom: t.hasRoom, Record: t.record, Commit: t.commit, OnText: t.live.onText(),
 		Propose: t.proposer(store.ProposalBody{}), Halt: t.halted,
 	}
-	if err := t.personalize(ctx, &req); err != nil {
+	if err := t.personalize(ctx, req); err != nil {
 		return req, err
 	}
 	if len(window.Own) > 0 {
@@ -40,8 +40,8 @@ func (t *turn) request(ctx context.Context, a *agent.Agent) (agent.Turn, error) 
 	}
 	req.Input = t.input
 	if t.run != nil {
-		t.shapeRun(&req)
-	} else if err := t.describeChannel(ctx, &req); err != nil {
+		t.shapeRun(req)
+	} else if err := t.describeChannel(ctx, req); err != nil {
 		return req, err
 	}
 	t.earlier, t.unsummarized = req.Earlier, window.Unsummarized

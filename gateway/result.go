@@ -38,7 +38,7 @@ type File struct {
 	URL string `json:"url"`
 }
 
-func (t *turn) result(end ending) Result {
+func (t *turn) result(end *ending) Result {
 	history := slices.Concat(t.earlier, t.input, end.reply.Steps)
 	result := Result{
 		Message: "The run failed.", Error: end.reason, TimedOut: end.timedOut, OverLimit: end.outcome == chat.OverLimit,

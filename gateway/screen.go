@@ -119,7 +119,7 @@ func (t *turn) screenHeld(c *change) (*ending, error) {
 	if end.quiet = true; excess.First {
 		err = c.alert(t.payer, fmt.Sprint(excess.Cap.Limit, " ", excess.Cap.Name))
 	}
-	return &end, err
+	return end, err
 }
 
 // checkRates counts the turn against the caps that end floods and loops.

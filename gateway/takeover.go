@@ -91,11 +91,11 @@ func (c *change) takeOver(threadID string) error {
 func (t *turn) isHalted() bool { return t.halted != nil && t.halted.Err() != nil }
 
 // held is the ending of a turn in a thread that staff have.
-func (t *turn) held() ending {
+func (t *turn) held() *ending {
 	if t.last().Kind == store.KindDecision {
-		return ending{outcome: chat.Event, reason: "no reply followed the decision, since " + withStaff}
+		return &ending{outcome: chat.Event, reason: "no reply followed the decision, since " + withStaff}
 	}
-	return ending{outcome: chat.Held, reason: withStaff, forStaff: true}
+	return &ending{outcome: chat.Held, reason: withStaff, forStaff: true}
 }
 
 // handOffTool takes effect when the turn ends, so that the agent can say so first.
@@ -118,7 +118,7 @@ func (t *turn) handOffTool() tools.Tool {
 }
 
 // callStaff tells them of a thread that the turn leaves to them.
-func (t *turn) callStaff(c *change, end ending) error {
+func (t *turn) callStaff(c *change, end *ending) error {
 	if !end.forStaff && t.handOff == "" {
 		return nil
 	}

@@ -17,7 +17,7 @@ var errTimedOut = errors.New("the turn ran out of time")
 
 // think runs the agent or the workflow. An error leaves the turn unfinished; the
 // model's own failure is an ending.
-func (t *turn) think(ctx context.Context) (ending, error) {
+func (t *turn) think(ctx context.Context) (*ending, error) {
 	if t.channel != nil {
 		t.halted, t.halt = context.WithCancel(context.Background())
 		defer t.halt()
@@ -28,7 +28,7 @@ func (t *turn) think(ctx context.Context) (ending, error) {
 	switch kind := t.last().Kind; {
 	case kind == store.KindUnconfirmed:
 		// The files are read now, so that the agent has them if the sender confirms.
-		return ending{outcome: chat.Unconfirmed, reason: "the sender was asked to reply once", reply: agent.Draft{Text: confirmText}}, t.readEntries(ctx)
+		return &ending{outcome: chat.Unconfirmed, reason: "the sender was asked to reply once", reply: agent.Draft{Text: confirmText}}, t.readEntries(ctx)
 	case kind == store.KindMessage && t.claim.Paused:
 		_, err := t.request(ctx, t.agent)
 		return t.held(), err
@@ -37,7 +37,7 @@ func (t *turn) think(ctx context.Context) (ending, error) {
 	if t.leave == nil {
 		var err error
 		if t.leave, err = t.agent.Enter(ctx); err != nil {
-			return ending{}, err
+			return &ending{}, err
 		}
 	}
 	defer t.leaveSeat()
@@ -60,7 +60,7 @@ func (t *turn) think(ctx context.Context) (ending, error) {
 	return end, err
 }
 
-func (t *turn) runAgent(ctx context.Context) (ending, agent.Draft, error) {
+func (t *turn) runAgent(ctx context.Context) (*ending, agent.Draft, error) {
 	timeout := defaultTimeout
 	if t.run != nil {
 		timeout = t.run.timeout()
@@ -69,12 +69,12 @@ func (t *turn) runAgent(ctx context.Context) (ending, agent.Draft, error) {
 	defer cancel()
 	draft, err := t.answer(turnCtx, t.agent.Run)
 	if err == nil {
-		return ending{outcome: chat.Answered, reply: draft}, draft, nil
+		return &ending{outcome: chat.Answered, reply: draft}, draft, nil
 	}
 	_, modelFailed := errors.AsType[*model.Error](err)
 	timedOut := turnCtx.Err() != nil
 	if ctx.Err() != nil || t.isHalted() || (!modelFailed && !timedOut) {
-		return ending{}, draft, err
+		return &ending{}, draft, err
 	}
 	if timedOut {
 		err = fmt.Errorf("%w after %v", errTimedOut, timeout)
@@ -85,8 +85,8 @@ func (t *turn) runAgent(ctx context.Context) (ending, agent.Draft, error) {
 }
 
 // failure keeps the cause for the operator, and gives a person only a neutral notice.
-func (t *turn) failure(cause error) ending {
-	end := ending{outcome: chat.Failed, reason: t.g.opts.Redact(cause.Error())}
+func (t *turn) failure(cause error) *ending {
+	end := &ending{outcome: chat.Failed, reason: t.g.opts.Redact(cause.Error())}
 	if t.run == nil && t.workflow == nil {
 		end.reply.Text = failureText
 	}

@@ -116,7 +116,7 @@ func (t *turn) take(ctx context.Context, threadID string) error {
 	t.more = t.claim.More
 	if early != nil {
 		if t.postponed = early.postponed; t.postponed == 0 {
-			t.announce(*early)
+			t.announce(early)
 		}
 		return nil
 	}
@@ -159,7 +159,7 @@ func (t *turn) makeClaim(ctx context.Context, threadID string) (early *ending, e
 		if early.postponed > 0 {
 			return c.Release(t.claim)
 		}
-		return t.conclude(c, *early, t.claim.Draft)
+		return t.conclude(c, early, t.claim.Draft)
 	})
 	return early, err
 }
@@ -210,7 +210,7 @@ func (t *turn) begin(c *change) (end *ending, err error) {
 	if t.claim.Starts > maxStarts {
 		end := t.failure(fmt.Errorf("set aside after it broke off %d times; the log has the causes", maxStarts))
 		end.offRecord = true
-		return &end, nil
+		return end, nil
 	}
 	if entry.Kind != store.KindCommand {
 		if err := t.takeSeat(); err != nil {

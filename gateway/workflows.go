@@ -16,7 +16,7 @@ import (
 )
 
 // runWorkflow is runAgent for a workflow, whose steps have made their own replies.
-func (t *turn) runWorkflow(ctx context.Context) (ending, agent.Draft, error) {
+func (t *turn) runWorkflow(ctx context.Context) (*ending, agent.Draft, error) {
 	draft, err := t.answer(ctx, func(ctx context.Context, first agent.Turn) (agent.Draft, error) {
 		t.course = t.newRun(t.workflow, host{turn: t, first: &first}, t.key(), t.trigger())
 		if t.course.Trigger.Message != nil {
@@ -30,7 +30,7 @@ func (t *turn) runWorkflow(ctx context.Context) (ending, agent.Draft, error) {
 		t.halt()
 	}
 	if err != nil {
-		return ending{}, draft, err
+		return &ending{}, draft, err
 	}
 	if t.course.Conversation != nil {
 		return t.judge(t.course.State), draft, nil
@@ -39,24 +39,24 @@ func (t *turn) runWorkflow(ctx context.Context) (ending, agent.Draft, error) {
 	if err != nil {
 		return t.failure(err), draft, nil
 	}
-	return ending{outcome: chat.Answered, output: output}, draft, nil
+	return &ending{outcome: chat.Answered, output: output}, draft, nil
 }
 
 // judge says what a finished run has made of its message.
-func (t *turn) judge(run workflow.State) (end ending) {
+func (t *turn) judge(run workflow.State) (end *ending) {
 	switch {
 	case !run.Replied && (run.Failure != "" || run.Owed):
-		end = ending{outcome: chat.Failed, reason: "no reply could be written", forStaff: true}
+		end = &ending{outcome: chat.Failed, reason: "no reply could be written", forStaff: true}
 		if run.Owed {
 			end.reply.Text = failureText
 		}
 	case run.Answer == "":
-		end = ending{outcome: chat.Held, reason: "no step answered it", forStaff: true}
+		end = &ending{outcome: chat.Held, reason: "no step answered it", forStaff: true}
 	case t.last().Kind == store.KindDecision:
-		end = ending{outcome: chat.Event, reason: "the decision on proposal " + t.last().Proposal}
+		end = &ending{outcome: chat.Event, reason: "the decision on proposal " + t.last().Proposal}
 	default:
 		outcomes := map[workflow.Answer]chat.Outcome{workflow.Sent: chat.Answered, workflow.Drafted: chat.Proposed, workflow.NotNeeded: chat.NotNeeded}
-		end = ending{outcome: outcomes[run.Answer]}
+		end = &ending{outcome: outcomes[run.Answer]}
 	}
 	if run.Failure != "" {
 		end.reason, end.forStaff = run.Failure, true
@@ -131,7 +131,11 @@ func (h host) Turn(ctx context.Context, a *agent.Agent, sight workflow.Sight) (a
 		return req, err
 	// A step changes what an agent is told only by acting, or by opening a case.
 	case h.recorded || len(h.g.opts.Cases) > 0 || a.History != h.agent.History:
-		return h.request(ctx, a)
+		afresh, err := h.request(ctx, a)
+		if err != nil {
+			return req, err
+		}
+		return *afresh, nil
 	}
 	req.Builtins = slices.Clone(req.Builtins)
 	return req, nil
@@ -178,7 +182,7 @@ func (o outbox) Reply(draft agent.Draft) error {
 	if err := o.mayAnswer(); err != nil || o.t.trial != nil {
 		return err
 	}
-	end := ending{reply: draft}
+	end := &ending{reply: draft}
 	if err := o.c.AddMessages(o.t.claim.ThreadID, o.t.claim.TurnID(), o.t.replyMessage(end)); err != nil {
 		return err
 	}

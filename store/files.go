@@ -2,7 +2,7 @@ package store
 
 import (
 	"crypto/rand"
-	"fmt"
+	"encoding/binary"
 	"math"
 	"time"
 
@@ -31,10 +31,17 @@ func (tx *Tx) AddFile(f File) (chat.Attachment, error) {
 	err := tx.do(`INSERT INTO files (id, thread_id, owner, name, type, size, outbound, created_at) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)`,
 		f.ID, f.ThreadID, string(f.Owner), f.Name, f.Type, f.Size, f.Outbound, time.Now())
 	for at := 0; err == nil && at < len(f.Data); at += chunkBytes {
-		err = tx.do(`INSERT INTO file_chunks (file_id, position, data) VALUES ($1, $2, $3)`,
-			f.ID, at, f.Data[at:min(at+chunkBytes, len(f.Data))])
+		err = tx.addChunk(f.ID, at, f.Data[at:min(at+chunkBytes, len(f.Data))])
 	}
 	return f.Attachment, err
+}
+
+// addChunk streams a whole chunk to PostgreSQL, whose driver would copy an argument twice.
+func (tx *Tx) addChunk(fileID string, position int, data []byte) error {
+	if p, ok := tx.writer.(*pipeline); ok && len(data) == chunkBytes {
+		return p.copyRow(tx.ctx, `file_chunks (file_id, position, data)`, []byte(fileID), binary.BigEndian.AppendUint64(nil, uint64(position)), data)
+	}
+	return tx.do(`INSERT INTO file_chunks (file_id, position, data) VALUES ($1, $2, $3)`, fileID, position, data)
 }
 
 // File returns a file with its Data.
@@ -57,18 +64,15 @@ func (r Reader) fileUpTo(id string, size int64) (File, error) {
 
 // appendChunk adds the one value that a query gives to data, with no copy between.
 func (r Reader) appendChunk(data *[]byte, query string, args ...any) error {
-	_, err := one(r, func(*struct{}) []any { return []any{chunkColumn{data}} }, query, args...)
+	_, err := one(r, func(*struct{}) []any { return []any{appended{data}} }, query, args...)
 	return err
 }
 
-type chunkColumn struct{ to *[]byte }
+// appended scans bytes that are only lent, as a pgtype.BytesScanner.
+type appended struct{ to *[]byte }
 
-func (c chunkColumn) Scan(value any) error {
-	chunk, ok := value.([]byte)
-	if !ok {
-		return fmt.Errorf("a chunk is stored as %T", value)
-	}
-	*c.to = append(*c.to, chunk...)
+func (a appended) ScanBytes(chunk []byte) error {
+	*a.to = append(*a.to, chunk...)
 	return nil
 }
 

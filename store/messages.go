@@ -42,11 +42,8 @@ func (c extraColumn) Scan(value any) error {
 
 const messageColumns = `id, turn_id, role, author, readers, created_at, extra, text`
 
-// usualWindow is room for the history of most turns.
-const usualWindow = 12
-
-// messageFields gives named string types as plain ones, which spares database/sql
-// the use of reflection on every row.
+// messageFields gives named string types as plain ones, which spares the use of
+// reflection on every row.
 func messageFields(m *Message) []any {
 	return []any{&m.ID, &m.TurnID, (*string)(&m.Role), (*string)(&m.Author), &readersColumn{to: &m.Readers},
 		timeColumn{&m.At}, extraColumn{&m.Message}, &m.Text}
@@ -101,10 +98,8 @@ func (r Reader) Messages(threadID string, before int64, limit int) ([]Message, e
 	if before == 0 {
 		before = math.MaxInt64
 	}
-	messages := make([]Message, 0, min(limit, usualWindow))
-	err := each(r, messageFields, func(m *Message) { messages = append(messages, *m) }, `SELECT `+messageColumns+` FROM messages
+	return list(r, messageFields, `SELECT `+messageColumns+` FROM messages
 		WHERE thread_id = $1 AND id < $2 ORDER BY id DESC LIMIT $3`, threadID, before, limit)
-	return messages, err
 }
 
 // Message returns the message with the given id.

@@ -2,6 +2,8 @@ package store
 
 import (
 	"context"
+	"encoding/binary"
+	"net"
 	"slices"
 
 	"github.com/jackc/pgx/v5"
@@ -44,6 +46,23 @@ func (p *pipeline) exec(ctx context.Context, query string, args []any) (changed 
 func (p *pipeline) query(ctx context.Context, query string, args []any, use func(row) error) error {
 	p.held.Queue(query, args...).Query(func(rows pgx.Rows) error { return eachRow(rows, use) })
 	return p.send(ctx)
+}
+
+// copyRow adds one row, whose values are in their columns' binary forms.
+func (p *pipeline) copyRow(ctx context.Context, into string, values ...[]byte) error {
+	if p.held.Len() > 0 || p.err != nil {
+		if err := p.send(ctx); err != nil {
+			return err
+		}
+	}
+	const header, trailer = "PGCOPY\n\xff\r\n\x00" + "\x00\x00\x00\x00" + "\x00\x00\x00\x00", "\xff\xff"
+	stream := net.Buffers{binary.BigEndian.AppendUint16([]byte(header), uint16(len(values)))}
+	for _, value := range values {
+		stream = append(stream, binary.BigEndian.AppendUint32(nil, uint32(len(value))), value)
+	}
+	stream = append(stream, []byte(trailer))
+	_, p.err = p.conn.PgConn().CopyFrom(ctx, &stream, `COPY `+into+` FROM STDIN BINARY`)
+	return p.err
 }
 
 func (p *pipeline) send(ctx context.Context) error {

@@ -9,6 +9,7 @@ import (
 	"reflect"
 	"strings"
 
+	"github.com/jackc/pgx/v5/pgtype"
 	"github.com/ncruces/go-sqlite3"
 	"github.com/ncruces/go-sqlite3/ext/fts5"
 )
@@ -132,6 +133,8 @@ func (r sqliteRow) scan(places []any) (err error) {
 			*to = r.stmt.ColumnFloat(i)
 		case *[]byte:
 			*to = r.stmt.ColumnBlob(i, []byte{})
+		case pgtype.BytesScanner:
+			err = to.ScanBytes(r.stmt.ColumnRawBlob(i))
 		case *any:
 			*to = r.value(i)
 		case sql.Scanner:

@@ -14,8 +14,6 @@ const (
 	// closed to the audience.
 	maxSkipped = 2000
 	pageSize   = 200
-	// usualHistory is room for the history of most turns.
-	usualHistory = 12
 )
 
 // View is a thread as one audience may read it. It is the only way from stored
@@ -70,7 +68,6 @@ type Window struct {
 // Window returns a turn's Window, with at most limit Earlier messages.
 func (v View) Window(turnID int64, limit int) (w Window, err error) {
 	ids := make([]int64, 0, limit+1)
-	w.Earlier = make([]chat.Message, 0, min(limit, usualHistory))
 	for m, err := range v.newest(limit + 1) {
 		if err != nil {
 			return Window{}, err

@@ -11,6 +11,7 @@ import (
 	"os/signal"
 	"path/filepath"
 	"runtime"
+	"runtime/debug"
 	"strings"
 	"syscall"
 	"time"
@@ -26,7 +27,8 @@ import (
 const (
 	// drainTimeout is a little under the 30 s that supervisors commonly allow.
 	drainTimeout = 25 * time.Second
-	ballastBytes = 24 << 20
+	ballastBytes = 48 << 20
+	gcPercent    = 25
 )
 
 func serveCommand() *cobra.Command {
@@ -40,10 +42,13 @@ func serveCommand() *cobra.Command {
 }
 
 func serve(cmd *cobra.Command) error {
-	// Go collects garbage each time the heap has doubled, which for a small heap is
-	// all the time. This is counted as heap, is never touched, and so takes no memory.
+	// Go collects garbage each time the heap has doubled: all the time for a small heap, and
+	// late for a large one. The ballast counts as heap, is never touched, and so takes no memory.
 	ballast := make([]byte, ballastBytes)
 	defer runtime.KeepAlive(ballast)
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(gcPercent)
+	}
 
 	ctx, hangUps := cmd.Context(), make(chan os.Signal, 1)
 	signal.Notify(hangUps, syscall.SIGHUP)

@@ -9,7 +9,6 @@ import (
 	"crypto/x509"
 	"encoding/base64"
 	"errors"
-	"io"
 	"mime"
 	"net/http"
 	"strings"
@@ -62,7 +61,7 @@ func (p Proof) read(w http.ResponseWriter, r *http.Request, limit int64) ([]byte
 		http.Error(w, "the request is not proven to come from SendGrid", http.StatusForbidden)
 		return nil, false
 	}
-	body, ok := readBody(w, r, limit)
+	body, ok := channels.ReadBody(w, r, limit)
 	if !ok || p.Key == nil {
 		return body, ok
 	}
@@ -72,24 +71,6 @@ func (p Proof) read(w http.ResponseWriter, r *http.Request, limit int64) ([]byte
 		return nil, false
 	}
 	return body, true
-}
-
-// readBody is channels.ReadBody, which would hold a large mail twice over. It makes
-// room for the announced length once a part has come, so a claim alone costs nothing.
-func readBody(w http.ResponseWriter, r *http.Request, limit int64) ([]byte, bool) {
-	if r.ContentLength <= 0 || r.ContentLength > limit {
-		return channels.ReadBody(w, r, limit)
-	}
-	body, err := io.ReadAll(io.LimitReader(r.Body, r.ContentLength/16))
-	if err == nil {
-		start := len(body)
-		body = append(make([]byte, 0, r.ContentLength), body...)[:r.ContentLength]
-		_, err = io.ReadFull(r.Body, body[start:])
-	}
-	if err != nil {
-		http.Error(w, "the body is incomplete", http.StatusBadRequest)
-	}
-	return body, err == nil
 }
 
 // Webhook takes Inbound Parse and the Event Webhook on one URL. Events are JSON,
