@@ -29,7 +29,9 @@ type draft struct {
 	text, env, newEnv string
 	// files are other files to write, by path.
 	files map[string]string
-	err   error
+	// prepare, if set, is called once the change has proved valid, before it is written.
+	prepare func() error
+	err     error
 }
 
 func (s *Source) draft() (*draft, error) {
@@ -97,7 +99,7 @@ func (d *draft) setList(items []string, path ...string) {
 
 // setSecret keeps a value in .env: under the variable that the key has to itself, or a new one.
 func (d *draft) setSecret(value string, path ...string) {
-	uses := func(name string) int { return strings.Count(d.String(), "${"+name+"}") }
+	uses := func(name string) int { return d.Count("${" + name + "}") }
 	name := strings.TrimSuffix(strings.TrimPrefix(d.written(path...), "${"), "}")
 	if _, fixed := os.LookupEnv(name); fixed || d.written(path...) != "${"+name+"}" || uses(name) != 1 {
 		env, _ := config.ParseEnvironment("", d.newEnv) // it was read before, and has been changed only by setSecret
@@ -105,7 +107,7 @@ func (d *draft) setSecret(value string, path ...string) {
 			_, set := env(name)
 			return set || uses(name) > 0
 		})
-		d.fail(d.Set(edit.Text("${"+name+"}"), path...))
+		d.fail(d.SetAlone("${"+name+"}", path...))
 	}
 	changed, err := edit.SetVariable(d.newEnv, name, value)
 	if d.fail(err); err == nil {
@@ -164,6 +166,9 @@ func (s *Service) edit(ctx context.Context, change func(*draft)) error {
 	cfg, err := config.Parse(s.source.Path, d.String(), env)
 	if err == nil {
 		_, err = NewSetup(s.source, cfg)
+	}
+	if err == nil && d.prepare != nil {
+		err = d.prepare()
 	}
 	if err != nil {
 		return err

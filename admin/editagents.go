@@ -3,6 +3,7 @@ package admin
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -11,6 +12,7 @@ import (
 	"parley/chat"
 	"parley/config"
 	"parley/config/edit"
+	"parley/store"
 )
 
 const (
@@ -21,7 +23,7 @@ const (
 	keysInFile Refusal = "A template whose tools have keys can be changed only in its file."
 )
 
-// AddAgent adds one to the config.
+// AddAgent adds one to the config, with nothing of an earlier one that had its name.
 func (n *Node) AddAgent(ctx context.Context, name, model, prompt string) error {
 	return n.edit(ctx, func(d *draft) {
 		if n.Setup.Agents[name] != nil || d.Has("agents", name) {
@@ -36,12 +38,32 @@ func (n *Node) AddAgent(ctx context.Context, name, model, prompt string) error {
 		}
 		d.set(cmp.Or(model, sortedKeys(n.Setup.Models)[0]), "agents", name, "model")
 		d.set(prompt, "agents", name, "prompt")
+		d.prepare = func() error { return n.dropHoldings(ctx, name) }
 	})
 }
 
-// RemoveAgent takes one out of the config, unless something there needs it.
+// RemoveAgent takes one out of the config, unless something there needs it, and drops its holdings.
 func (n *Node) RemoveAgent(ctx context.Context, name string) error {
-	return n.edit(ctx, func(d *draft) { d.fail(d.Delete("agents", name)) })
+	if err := n.edit(ctx, func(d *draft) { d.fail(d.Delete("agents", name)) }); err != nil {
+		return err
+	}
+	return n.dropHoldings(context.WithoutCancel(ctx), name)
+}
+
+// dropHoldings deletes an agent's grants, the record that earns them, and its knowledge.
+func (n *Node) dropHoldings(ctx context.Context, name string) error {
+	return n.Store.Write(ctx, func(tx *store.Tx) error {
+		files, err := tx.KnowledgeFiles(name)
+		if err != nil {
+			return err
+		}
+		for _, f := range files {
+			if err := tx.DeleteKnowledgeFile(name, f.Origin, f.Name); err != nil && !errors.Is(err, store.ErrNotFound) {
+				return err
+			}
+		}
+		return tx.DeleteStandings(name)
+	})
 }
 
 // Prompt returns an agent's prompt as it is written. If that cannot be edited, or may

@@ -13,7 +13,7 @@ type Proposer func(ctx context.Context, key string, action store.Action) (id str
 
 // proposing returns a tool whose calls become proposals.
 func (r *run) proposing(set string, tool tools.Tool) tools.Tool {
-	tool.Resumable, tool.Remote = true, false
+	tool.Resumable, tool.Remote, tool.AsUser = true, false, false
 	tool.Run = func(ctx context.Context, call tools.Call) (tools.Result, error) {
 		if tool.Check != nil {
 			if err := tool.Check(call.Arguments); err != nil {

@@ -150,6 +150,35 @@ func TestSyntaxErrorShowsNoSecret(t *testing.T) {
 	}
 }
 
+func TestPasswordsInURLsAreSecrets(t *testing.T) {
+	cfg, err := load(t, map[string]string{".env": "PASS=from.the.env", "parley.yaml": `
+database: postgres://parley:parley@db/parley?sslmode=require&password=in%20query
+models:
+  main: {provider: openai, model: m, api_key: k, base_url: "https://me:p%40ss+word@models.test/v1"}
+agents:
+  helper: {prompt: "Links look like https://name:example@host."}
+tools:
+  orders: {type: http, description: d, url: "https://me:${PASS}@shop.test:8443/a@b"}
+  crm: {type: mcp, command: [crm, "--db=mysql://me:in@argument@db"], env: {CACHE: "redis://:in-variable@cache"}}
+channels:
+  tg: {type: telegram, allow: "*", api_url: "https://me:of-channel@proxy.test"}
+`})
+	if err != nil {
+		t.Fatal(err)
+	}
+	cfg.DecodeChannel("tg", &struct {
+		APIURL string `yaml:"api_url"`
+	}{})
+	for text, want := range map[string]bool{
+		"parley:parley": true, "in query": true, "in%20query": true, "p@ss+word": true, "p%40ss+word": true, "from.the.env": true,
+		"in@argument": true, "in-variable": true, "of-channel": true, "parley": false, "require": false, "example": false,
+	} {
+		if slices.Contains(cfg.Secrets(), text) != want {
+			t.Errorf("%q is a secret: want %v", text, want)
+		}
+	}
+}
+
 func FuzzParse(f *testing.F) {
 	f.Add(minimal + "channels:\n  a: &a {type: x, allow: [b]}\n  c: {<<: [*a]}\n")
 	f.Fuzz(func(t *testing.T, text string) {

@@ -168,6 +168,7 @@ func (d *decoder) text(node ast.Node, key string, secret bool) (string, bool) {
 	if d.variables[key] = values; secret {
 		d.secrets = append(append(d.secrets, text), values...)
 	}
+	d.secrets = append(d.secrets, passwordsIn(text)...)
 	return text, true
 }
 

@@ -67,12 +67,7 @@ func (c *Config) validateServer() {
 	switch scheme, _, isURL := strings.Cut(c.Database, "://"); {
 	case c.Database == "", c.Database == ":memory:", isURL && scheme != "postgres" && scheme != "postgresql":
 		c.Fault("database", "must be a file name or a postgres:// URL")
-	case isURL:
-		if u, err := url.Parse(c.Database); err == nil {
-			password, _ := u.User.Password()
-			c.decoder.secrets = append(c.decoder.secrets, password)
-		}
-	default:
+	case !isURL:
 		c.Database = c.path(c.Database)
 		if _, err := os.Stat(filepath.Dir(c.Database)); err != nil && c.Mentions("database") {
 			c.Fault("database", "is in a folder that does not exist: "+filepath.Dir(c.Database))

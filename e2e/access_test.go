@@ -214,11 +214,3 @@ func TestTriedPromptIsTheOneThatWouldBeSavedAndIsKept(t *testing.T) {
 	saved := admin.post("/playground", "save", "answerer", "helper", "channel", "slack", "text", "keep me")
 	contains(t, saved.body, `value="slack" selected`, "keep me</textarea>")
 }
-
-func TestEmptiedPreferenceIsNotCalledRecorded(t *testing.T) {
-	s := newSite(t, nil)
-	s.start()
-	admin := s.operator("owner", "admin")
-	equal(t, "status", admin.post("/people/x", "preferences", "quiet", "22:00-08:00", "zone", "").status, http.StatusSeeOther)
-	contains(t, admin.post("/people/x", "preferences", "quiet", "", "zone", "").body, "Nothing was changed")
-}

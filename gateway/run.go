@@ -28,7 +28,7 @@ type RunOptions struct {
 // Run puts a request in its thread's inbox and waits for the result; with a
 // WebhookURL it returns at once. The turn goes on if ctx ends after that.
 func (g *Gateway) Run(ctx context.Context, req RunRequest, opts RunOptions) (Result, error) {
-	if err := g.complete(&req); err != nil {
+	if err := g.complete(ctx, &req); err != nil {
 		return Result{}, fmt.Errorf("%w: %w", ErrInvalid, err)
 	}
 	return g.await(ctx, &apiRun{RunRequest: req}, opts)
@@ -54,7 +54,7 @@ func (g *Gateway) await(ctx context.Context, run *apiRun, opts RunOptions) (Resu
 		run.Key, run.Keep = "given "+opts.IdempotencyKey, true
 	}
 	run.Awaited = !run.Keep && run.WebhookURL == "" && g.db.Shared()
-	if err := errors.Join(CheckID("Idempotency-Key", opts.IdempotencyKey), run.prepare(g)); err != nil {
+	if err := errors.Join(CheckKey("Idempotency-Key", opts.IdempotencyKey), run.prepare(g)); err != nil {
 		return Result{}, fmt.Errorf("%w: %w", ErrInvalid, err)
 	}
 	caller, leave := g.callers.expect(run.Key)

@@ -3,6 +3,7 @@ package gateway
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 
 	"parley/chat"
 	"parley/chat/transcript"
+	"parley/store"
 )
 
 const (
@@ -23,6 +25,8 @@ const (
 
 // ErrInvalid reports a request that can never be run.
 var ErrInvalid = errors.New("invalid request")
+
+var errDots = errors.New(`cannot be "." or "..", which browsers take out of a URL`)
 
 // RunRequest asks an agent for one turn. docs/api.md describes the fields.
 type RunRequest struct {
@@ -105,7 +109,7 @@ func (r *RunRequest) lines() []Line {
 }
 
 // complete fills in the request's defaults, or says what is wrong with it.
-func (g *Gateway) complete(r *RunRequest) error {
+func (g *Gateway) complete(ctx context.Context, r *RunRequest) error {
 	if r.Agent == "" && len(g.opts.Agents) == 1 {
 		for name := range g.opts.Agents {
 			r.Agent = name
@@ -130,11 +134,36 @@ func (g *Gateway) complete(r *RunRequest) error {
 	case r.WebhookURL != "" && !isWebURL(r.WebhookURL):
 		return errors.New("webhookUrl must be an http or https URL")
 	}
-	return errors.Join(CheckID("threadId", r.ThreadID), CheckID("userId", string(r.UserID)))
+	return r.checkIDs(g.db.Read(ctx))
 }
 
-// CheckID says what is wrong with an id that a caller made up.
+// checkIDs lets an id that CheckID refuses go on if it is stored already.
+func (r *RunRequest) checkIDs(db store.Reader) error {
+	threadErr, userErr := CheckID("threadId", r.ThreadID), CheckID("userId", string(r.UserID))
+	if errors.Is(threadErr, errDots) {
+		if _, err := db.Thread(r.ThreadID); err == nil {
+			threadErr = nil
+		}
+	}
+	if errors.Is(userErr, errDots) {
+		threads, _ := db.Threads(r.UserID, 1) // after a failure the refusal stands
+		if memories, _ := db.Memories(r.UserID, 1); len(threads)+len(memories) > 0 {
+			userErr = nil
+		}
+	}
+	return errors.Join(threadErr, userErr)
+}
+
+// CheckID says what is wrong with an id that a caller made up for a thread or a person.
 func CheckID(field, id string) error {
+	if id == "." || id == ".." {
+		return fmt.Errorf("%s %w", field, errDots)
+	}
+	return CheckKey(field, id)
+}
+
+// CheckKey is CheckID for what no URL will have to name, or one has just named.
+func CheckKey(field, id string) error {
 	if len(id) > maxIDBytes || strings.ContainsFunc(id, unicode.IsControl) {
 		return fmt.Errorf("%s must be at most %d bytes, with no control characters", field, maxIDBytes)
 	}

@@ -15,6 +15,9 @@ import (
 // Everywhere stands for all media in a refusal.
 const Everywhere = "all"
 
+// Default, in a Change, takes back a person's own quiet hours or time zone.
+const Default = "default"
+
 const (
 	neverPrefix = "never "
 	quietName   = "quiet hours"
@@ -162,9 +165,11 @@ func (p Person) refuse(tx *store.Tx, medium string) error {
 	return p.save(tx, store.Preference{Name: neverPrefix + medium, Refusal: true, Updated: time.Now()})
 }
 
-func (p Person) accept(tx *store.Tx, medium string) (err error) {
+func (p Person) accept(tx *store.Tx, medium string) error { return p.drop(tx, neverPrefix+medium) }
+
+func (p Person) drop(tx *store.Tx, name string) (err error) {
 	for _, id := range p.IDs {
-		err = errors.Join(err, tx.DeletePreference(id, neverPrefix+medium))
+		err = errors.Join(err, tx.DeletePreference(id, name))
 	}
 	return err
 }
@@ -185,10 +190,10 @@ func (c Change) Check(media []string) error {
 			return fmt.Errorf("%w: %q is not one of %s, %s", ErrInvalid, medium, strings.Join(media, ", "), Everywhere)
 		}
 	}
-	if err := CheckQuietHours(c.QuietHours); err != nil {
+	if err := CheckQuietHours(c.QuietHours); err != nil && c.QuietHours != Default {
 		return fmt.Errorf("%w: quiet hours %w", ErrInvalid, err)
 	}
-	if err := CheckTimeZone(c.TimeZone); err != nil {
+	if err := CheckTimeZone(c.TimeZone); err != nil && c.TimeZone != Default {
 		return fmt.Errorf("%w: the time zone %w", ErrInvalid, err)
 	}
 	return nil
@@ -220,7 +225,9 @@ func (p Person) Apply(tx *store.Tx, c Change, media []string) error {
 		}
 	}
 	for name, value := range map[string]string{quietName: c.QuietHours, zoneName: c.TimeZone} {
-		if value != "" {
+		if value == Default {
+			err = errors.Join(err, p.drop(tx, name))
+		} else if value != "" {
 			err = errors.Join(err, p.save(tx, store.Preference{Name: name, Value: value, Updated: time.Now()}))
 		}
 	}

@@ -51,3 +51,8 @@ func (tx *Tx) Grant(agent, topic string, by chat.ID) error {
 		ON CONFLICT (agent, topic) DO UPDATE SET granted_by = excluded.granted_by, granted_at = excluded.granted_at`,
 		agent, topic, string(by), at)
 }
+
+// DeleteStandings removes an agent's grants and its record.
+func (tx *Tx) DeleteStandings(agent string) error {
+	return tx.do(`DELETE FROM trust WHERE agent = $1`, agent)
+}

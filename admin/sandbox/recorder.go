@@ -48,7 +48,9 @@ type Call struct {
 	Result, Failure string
 	// Canned and Withheld calls were not made.
 	Canned, Withheld bool
-	Took             time.Duration
+	// NeedsAdmin is true if it was Withheld only because it acts as the person.
+	NeedsAdmin bool
+	Took       time.Duration
 }
 
 // Result stands in for what an HTTP or MCP tool returns.
@@ -56,7 +58,8 @@ type Result struct{ Tool, Text, Failure string }
 
 // recorder is the gateway.Observer and the agent.Probe of one Exchange.
 type recorder struct {
-	redact func(string) string
+	redact  func(string) string
+	byAdmin bool
 
 	mu       sync.Mutex
 	exchange Exchange
@@ -85,13 +88,16 @@ func (r *recorder) Asked(call agent.ModelCall) {
 	r.note(func(e *Exchange) { e.Asked = append(e.Asked, call) })
 }
 
-// Call lets only tools that change nothing reach beyond Parley.
+// Call lets only tools that change nothing reach beyond Parley, and act as the person only for an admin.
 func (r *recorder) Call(ctx context.Context, tool tools.Tool, call tools.Call) (result tools.Result, err error) {
 	made, began := Call{Tool: tool.Name, Arguments: string(call.Arguments)}, time.Now()
 	var canned Result
 	if tool.Remote {
 		canned, made.Canned = r.nextResult(tool.Name)
 		made.Withheld = !made.Canned && !tool.ReadOnly
+	}
+	if tool.AsUser && !r.byAdmin && !made.Canned && !made.Withheld {
+		made.Withheld, made.NeedsAdmin = true, true
 	}
 	if (made.Canned || made.Withheld) && tool.Check != nil {
 		err = tool.Check(call.Arguments)

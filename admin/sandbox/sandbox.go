@@ -25,6 +25,8 @@ const conversation = "sandbox"
 type Message struct {
 	Text, Subject string
 	Results       []Result
+	// ByAdmin lets as_user tools be called, which reach the person's data in other systems.
+	ByAdmin bool
 }
 
 // Sandbox is one conversation. Its methods must not overlap.
@@ -70,7 +72,7 @@ func (s *Sandbox) Say(ctx context.Context, stage Stage, m Message) (Exchange, er
 	if _, err := stage.Complete(s.Scene); err != nil {
 		return Exchange{}, err
 	}
-	r := &recorder{redact: stage.Options.Redact, exchange: Exchange{Said: m}, results: slices.Clone(m.Results)}
+	r := &recorder{redact: stage.Options.Redact, byAdmin: m.ByAdmin, exchange: Exchange{Said: m}, results: slices.Clone(m.Results)}
 	options, err := stage.options(s.Scene, s.Store, r)
 	if err != nil {
 		return Exchange{}, err

@@ -183,7 +183,7 @@ func (r *Runner) runOnce(ctx context.Context, s Script) (spend store.Spend, fail
 	}
 	var conversation []sandbox.Exchange
 	for i, turn := range s.Turns {
-		x, err := box.Say(ctx, r.Stage, sandbox.Message{Text: turn.Say, Subject: turn.Subject, Results: canned(turn.ToolResults, s.ToolResults)})
+		x, err := box.Say(ctx, r.Stage, sandbox.Message{Text: turn.Say, Subject: turn.Subject, Results: canned(turn.ToolResults, s.ToolResults), ByAdmin: true})
 		if spend, conversation = spend.Plus(x.Spend), append(conversation, x); err != nil {
 			return spend, fmt.Errorf("turn %d: %w", i+1, err)
 		}

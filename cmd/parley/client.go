@@ -82,7 +82,9 @@ func (c *client) warnOfUnreadFiles(w io.Writer) {
 // path joins the segments of an API path, escaping each.
 func path(segments ...string) string {
 	for i, segment := range segments {
-		segments[i] = url.PathEscape(segment)
+		if segments[i] = url.PathEscape(segment); segment == "." || segment == ".." {
+			segments[i] = strings.Repeat("%2E", len(segment))
+		}
 	}
 	return "/v1/" + strings.Join(segments, "/")
 }

@@ -12,6 +12,7 @@ import (
 
 	"parley/chat"
 	"parley/gateway"
+	"parley/people"
 	"parley/web/api"
 )
 
@@ -46,9 +47,26 @@ func peopleCommand() *cobra.Command {
 				})
 			}),
 		},
+		setPreferencesCommand(),
 		erase,
 	)
 	return addJSONFlag(cmd)
+}
+
+func setPreferencesCommand() *cobra.Command {
+	var change people.Change
+	cmd := &cobra.Command{
+		Use: "set USER", Short: "Change a person's quiet hours or time zone", Args: cobra.ExactArgs(1),
+		RunE: withClient(func(cmd *cobra.Command, c *client, args []string) error {
+			if change == (people.Change{}) {
+				return errors.New(`give --quiet-hours or --time-zone a value; "default" stands for the config's`)
+			}
+			return post(cmd, c, path("users", args[0], "preferences"), change, writePerson)
+		}),
+	}
+	cmd.Flags().StringVar(&change.QuietHours, "quiet-hours", "", "`hours` such as 22:00-08:00, or off, or default")
+	cmd.Flags().StringVar(&change.TimeZone, "time-zone", "", "a `name` such as Europe/Oslo, or default")
+	return cmd
 }
 
 func erasePerson(cmd *cobra.Command, c *client, args []string) error {

@@ -1,6 +1,7 @@
 package edit_test
 
 import (
+	"cmp"
 	"reflect"
 	"strings"
 	"testing"
@@ -181,6 +182,19 @@ func TestParseErrors(t *testing.T) {
 	} {
 		if _, err := edit.Parse(text); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%q: got %v, want %q", text, err, want)
+		}
+	}
+}
+
+func TestSetAloneLeavesThoseThatFollow(t *testing.T) {
+	for before, after := range map[string]string{
+		"a: {k: &k old}\nb: {k: *k}\nc: 'old' # c\n":  "a: {k: &k new}\nb: {k: old}\nc: 'old' # c\n",
+		"a: &a {k: old}\nb: &b {<<: *a}\nc: {<<: *b}": "a: &a {k: new}\nb: &b {<<: *a, k: old}\nc: {<<: *b, k: old}",
+		"a: {k: &k old}\nb: [*k]\n":                   "",
+	} {
+		f := parse(t, before)
+		if err := f.SetAlone("new", "a", "k"); (err != nil) != (after == "") || f.String() != cmp.Or(after, before) {
+			t.Errorf("%q became %q, %v", before, f, err)
 		}
 	}
 }

@@ -56,7 +56,7 @@ func readStaffAct(w http.ResponseWriter, r *http.Request) (act StaffAct, err err
 			return act, err
 		}
 	}
-	if err := gateway.CheckID("by", string(act.By)); err != nil {
+	if err := gateway.CheckKey("by", string(act.By)); err != nil {
 		return act, badRequest("%v", err)
 	}
 	act.By = cmp.Or(chat.ParseID(string(act.By)), apiCaller)

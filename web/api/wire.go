@@ -184,7 +184,7 @@ func pathUser(r *http.Request) (chat.ID, error) {
 	if user == "" {
 		return "", badRequest("the user id is empty")
 	}
-	if err := gateway.CheckID("the user id", string(user)); err != nil {
+	if err := gateway.CheckKey("the user id", string(user)); err != nil {
 		return "", badRequest("%v", err)
 	}
 	return user, nil

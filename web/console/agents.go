@@ -144,7 +144,7 @@ func (v *visit) equip(name string) (string, error) {
 
 func (v *visit) removeAgent(name string) (string, error) {
 	v.next = "/agents"
-	return "The agent is removed.", v.node.RemoveAgent(v.ctx, name)
+	return "The agent is removed, with its uploads and grants.", v.node.RemoveAgent(v.ctx, name)
 }
 
 // upload goes on after a bad file.

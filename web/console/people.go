@@ -77,7 +77,7 @@ func (v *visit) person() chat.ID { return chat.ParseID(v.r.PathValue("person")) 
 
 func (v *visit) personPage() error {
 	id := v.person()
-	if err := gateway.CheckID("an id", string(id)); err != nil {
+	if err := gateway.CheckKey("an id", string(id)); err != nil {
 		return invalid(err)
 	}
 	p := personView{Group: v.node.Setup.Groups[string(id)]}
@@ -154,17 +154,14 @@ func (v *visit) setOptOut() (string, error) {
 }
 
 func (v *visit) changePreferences() (string, error) {
-	change := people.Change{Never: v.field("never"), Allow: v.field("allow"), QuietHours: v.field("quiet"), TimeZone: v.field("zone")}
-	person, err := api.PersonOf(v.node, v.db, v.person())
-	emptied := func(field, had string) bool { return v.Posted(field, had) == "" && had != "" }
-	switch {
-	case err != nil:
-		return "", err
-	case emptied("quiet", person.Preferences.QuietHours):
-		return "", invalid(errors.New(`nothing was changed: for no quiet hours, enter "off"`))
-	case emptied("zone", person.Preferences.TimeZone):
-		return "", invalid(errors.New("nothing was changed: a time zone can be replaced, but not removed"))
+	// A field that was left alone must not undo what the person has chosen meanwhile.
+	edited := func(name string) string {
+		if v.field(name) == v.field("was-"+name) {
+			return ""
+		}
+		return cmp.Or(v.field(name), people.Default)
 	}
+	change := people.Change{Never: v.field("never"), Allow: v.field("allow"), QuietHours: edited("quiet"), TimeZone: edited("zone")}
 	return "Recorded.", v.node.Gateway.ChangePreferences(v.ctx, v.person(), change)
 }
 

@@ -150,7 +150,7 @@ func (v *visit) play() (string, error) {
 			return "", err
 		}
 	}
-	return "", invalid(c.Say(stage, sandbox.Message{Text: v.field("text")}))
+	return "", invalid(c.Say(stage, sandbox.Message{Text: v.field("text"), ByAdmin: v.IsAdmin()}))
 }
 
 func (v *visit) saveInput() (string, error) {

@@ -136,6 +136,9 @@ func (v *visit) Posted(name, otherwise string) string {
 	return otherwise
 }
 
+// IsPosted reports whether the page answers an action, and so shows what was posted.
+func (v *visit) IsPosted() bool { return v.r.Method == http.MethodPost }
+
 // Query returns a parameter of the page's address.
 func (v *visit) Query(name string) string { return v.r.URL.Query().Get(name) }
 

@@ -63,6 +63,7 @@ async function keepRefreshing() {
 document.addEventListener("DOMContentLoaded", () => {
   for (const region of all("[data-live]")) served.set(region.id, region.innerHTML);
   localizeTimes(document);
+  restoreEdits();
   for (const list of all("[data-follow]")) list.scrollTop = list.scrollHeight;
   for (const warning of all("[data-if-insecure]")) warning.hidden = isSecureContext;
   const menu = document.querySelector(".side nav"), here = menu?.querySelector("[aria-current]");
@@ -71,7 +72,55 @@ document.addEventListener("DOMContentLoaded", () => {
   if (menu && !document.querySelector("[role=alert]")) keepRefreshing();
 });
 
+// A button loads a new page. The edits that it does not use are carried over in the tab's storage.
+
+const keyOf = (field) => (field.type === "checkbox" ? `${field.name}=${field.value}` : field.name);
+const stateOf = (field) => (field.type === "checkbox" ? "checked" : "value");
+const postedFields = () => all("form[method=post] :is(input:not([type=hidden]), textarea, select)");
+const cannotBeKept = (field) => field.matches("[type=password], [type=file]");
+const isUsedBy = (button, field) => field.form === button.form && !button.formNoValidate;
+
+function isUnsaved(field) {
+  if ("unsaved" in field.dataset) return true;
+  if (field.options) return field.selectedIndex !== Math.max([...field.options].findIndex((option) => option.defaultSelected), 0);
+  return field.type === "checkbox" ? field.checked !== field.defaultChecked : field.value !== field.defaultValue;
+}
+
+function mayLoseEdits(button) {
+  const lost = postedFields().some((field) => cannotBeKept(field) && field.value && !isUsedBy(button, field));
+  return !lost || confirm("A password or file that you have entered on this page will be lost. Go on?");
+}
+
+function keepEdits(button) {
+  const edits = postedFields().filter((field) => isUnsaved(field) && !cannotBeKept(field)).map((field) => ({
+    key: keyOf(field),
+    state: field[stateOf(field)],
+    used: isUsedBy(button, field),
+    // These say what the edit began from, so that it still cannot overwrite another's change.
+    hidden: all("[type=hidden]:not([name=csrf])", field.form).map(({ name, value }) => [name, value]),
+  }));
+  if (edits.length) sessionStorage.edits = JSON.stringify({ path: location.pathname, edits });
+  else sessionStorage.removeItem("edits");
+}
+
+function restoreEdits() {
+  const kept = JSON.parse(sessionStorage.edits ?? "{}");
+  sessionStorage.removeItem("edits");
+  for (const { key, state, used, hidden } of kept.path === location.pathname ? kept.edits : []) {
+    const field = postedFields().find((field) => keyOf(field) === key);
+    if (!field || (used && !document.querySelector("main[data-posted]"))) continue;
+    field.dataset.unsaved = "";
+    if (used) continue; // the server has shown it again, or something better
+    field[stateOf(field)] = state;
+    for (const [name, value] of hidden) field.form.elements[name].value = value;
+    field.form.classList.add("changed");
+    field.closest("details")?.setAttribute("open", "");
+  }
+}
+
 // Forms
+
+let pressed = null; // the button whose page is on its way
 
 function showSending(text) {
   const list = document.getElementById("messages");
@@ -87,15 +136,22 @@ function showSending(text) {
 document.addEventListener("submit", (event) => {
   const form = event.target, button = event.submitter;
   if (form.method !== "post" || !button) return;
-  if (form.ariaBusy === "true" || (button.dataset.confirm && !confirm(button.dataset.confirm))) return event.preventDefault();
+  if (form.ariaBusy === "true" || (button.dataset.confirm && !confirm(button.dataset.confirm)) || !mayLoseEdits(button)) return event.preventDefault();
   form.ariaBusy = "true";
   if (button.dataset.busy) button.textContent = button.dataset.busy;
   if ("says" in button.dataset) showSending(form.elements.text.value);
+  keepEdits((pressed = button));
 });
 
-addEventListener("pageshow", () => all("form[aria-busy]").forEach((form) => (form.ariaBusy = null)));
+addEventListener("pageshow", () => {
+  pressed = null;
+  for (const form of all("form[aria-busy]")) form.ariaBusy = null;
+});
 
-document.addEventListener("input", (event) => event.target.form?.classList.add("changed"));
+document.addEventListener("input", ({ target }) => {
+  target.form?.classList.add("changed");
+  if (pressed) keepEdits(pressed);
+});
 
 document.addEventListener("change", ({ target }) => {
   if (target.form?.matches("[data-auto]") && target.type !== "search") target.form.requestSubmit();
