@@ -15,7 +15,7 @@ import (
 // Everywhere stands for all media in a refusal.
 const Everywhere = "all"
 
-// Default, in a Change, takes back a person's own quiet hours or time zone.
+// Default is the value in a Change that takes back a person's own quiet hours or time zone.
 const Default = "default"
 
 const (

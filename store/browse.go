@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	// manyRows is more than a page should read only to sort them.
-	manyRows = 2000
+	// newestAsked is how many threads are asked for a label, before all that have it are sorted.
+	newestAsked = 2000
 	// searchedAtOnce is how many matching messages one page of a search looks at.
 	searchedAtOnce = 500
 	maxWords       = 8
@@ -30,13 +30,15 @@ type ThreadFilter struct {
 }
 
 // where returns the condition, which takes args as $1 to $3. The sets that it names
-// are read first, unless labelIsCommon has each thread asked for the label instead.
-func (f ThreadFilter) where(r Reader, labelIsCommon bool) (condition string, args []any) {
+// are read first, unless askForLabel has each thread asked for the label instead.
+func (f ThreadFilter) where(r Reader, askForLabel bool) (condition string, args []any) {
 	parts := []string{`$1 = ''`, `$2 = ''`, `$3 = ''`}
-	if f.Channel != "" {
+	if f.Channel != "" && f.namesSet(askForLabel) {
+		parts[0] = `channel || '' = $1` // which keeps the planner from walking the channel
+	} else if f.Channel != "" {
 		parts[0] = `channel = $1`
 	}
-	if f.Label != "" && labelIsCommon {
+	if f.Label != "" && askForLabel {
 		parts[1] = `EXISTS (SELECT 1 FROM labels WHERE thread_id = threads.id AND label = $2 LIMIT 1 OFFSET 0)`
 	} else if f.Label != "" {
 		parts[1] = `id IN (SELECT thread_id FROM labels WHERE label = $2)`
@@ -46,9 +48,13 @@ func (f ThreadFilter) where(r Reader, labelIsCommon bool) (condition string, arg
 	}
 	if f.Waiting {
 		parts = append(parts, `id IN (SELECT id FROM threads WHERE paused_at <> 0 OR waiting <> ''
-			UNION SELECT thread_id FROM proposals WHERE state = 'pending')`)
+			UNION ALL SELECT thread_id FROM proposals WHERE state = 'pending')`)
 	}
 	return strings.Join(parts, " AND "), []any{f.Channel, f.Label, f.Person}
+}
+
+func (f ThreadFilter) namesSet(askForLabel bool) bool {
+	return f.Waiting || f.Person != "" || (f.Label != "" && !askForLabel)
 }
 
 func (r Reader) personStartsWith(parameter string) string {
@@ -58,13 +64,29 @@ func (r Reader) personStartsWith(parameter string) string {
 
 // FindThreads returns the threads that were last active before a time, newest first.
 func (r Reader) FindThreads(f ThreadFilter, before time.Time, limit int) ([]Thread, error) {
-	labelled, err := one(r, single[int], `SELECT count(*) FROM (SELECT 1 FROM labels WHERE label = $1 LIMIT $2) AS few`, f.Label, manyRows)
+	find := func(askForLabel bool, from time.Time) ([]Thread, error) {
+		condition, args := f.where(r, askForLabel)
+		updated := `updated_at`
+		if f.namesSet(askForLabel) {
+			updated += ` + 0` // the set is sorted, since its threads may all be old
+		}
+		return list(r, threadFields, `SELECT `+threadColumns+` FROM threads WHERE `+condition+` AND `+updated+` < $4 AND `+updated+` >= $5
+			ORDER BY `+updated+` DESC LIMIT $6`, append(args, before, from, limit)...)
+	}
+	if f.Label == "" || f.namesSet(true) {
+		return find(true, time.Time{})
+	}
+	// A label that is in use fills the page from the newest threads, however many have it.
+	condition, args := ThreadFilter{Channel: f.Channel}.where(r, true)
+	from, err := orZero(one(r, singleTime, `SELECT updated_at FROM threads WHERE `+condition+` AND updated_at < $4
+		ORDER BY updated_at DESC LIMIT 1 OFFSET $5`, append(args, before, newestAsked)...))
 	if err != nil {
 		return nil, err
 	}
-	condition, args := f.where(r, labelled == manyRows)
-	return list(r, threadFields, `SELECT `+threadColumns+` FROM threads WHERE `+condition+` AND updated_at < $4
-		ORDER BY updated_at DESC LIMIT $5`, append(args, before, limit)...)
+	if threads, err := find(true, from); err != nil || len(threads) == limit || from.IsZero() {
+		return threads, err
+	}
+	return find(false, time.Time{})
 }
 
 // Hit is a thread, and the newest of its messages that a search has found.

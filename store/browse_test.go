@@ -85,3 +85,32 @@ func TestThreadsAreFiltered(t *testing.T) {
 		}
 	})
 }
+
+func TestOldThreadsAndMessagesAreFound(t *testing.T) {
+	storetest.OnBoth(t, func(t *testing.T, location string) {
+		const people = 2100
+		storetest.Fill(t, location, people, 2*people)
+		db := storetest.Open(t, location)
+		for f, want := range map[store.ThreadFilter]int{
+			{Label: "rare"}: people / 100, {Label: "rare", Channel: storetest.FilledChannel}: people / 100, {Label: "common"}: 50, {Label: "common", Channel: "other"}: 0,
+		} {
+			got, err := db.Read(t.Context()).FindThreads(f, time.Now().Add(time.Hour), 50)
+			if err != nil || len(got) != want || !slices.IsSortedFunc(got, func(a, b store.Thread) int { return b.Updated.Compare(a.Updated) }) {
+				t.Errorf("%+v: got %d, %v; want %d, newest first", f, len(got), err, want)
+			}
+		}
+		messages, err := db.Read(t.Context()).Messages(storetest.FilledThread(0), 0, 1)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := search(t, db, store.ThreadFilter{}, messages[0].Text); !slices.Contains(got, storetest.FilledThread(0)) {
+			t.Errorf("the oldest answer is not in %v", got)
+		}
+		for _, below := range []int64{2047, 2048, 2049, 4097} {
+			hits, _, err := db.Read(t.Context()).SearchThreads(store.ThreadFilter{}, "w1", below, 30)
+			if err != nil || len(hits) != 30 || hits[0].MessageID >= below || hits[29].MessageID < below-100 {
+				t.Errorf("below %d: got %+v, %v", below, hits, err)
+			}
+		}
+	})
+}

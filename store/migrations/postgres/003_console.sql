@@ -43,36 +43,48 @@ SELECT received_at / 3600000000 * 3600000000, channel, count(*), count(CASE outc
 FROM inbox LEFT JOIN turns ON turns.id = inbox.id
 WHERE kind IN ('message', 'run', 'command', 'unconfirmed') AND outcome <> '' GROUP BY 1, 2;
 
-DROP INDEX threads_by_activity;
-CREATE INDEX threads_by_activity ON threads (updated_at, channel);
+CREATE INDEX threads_by_channel ON threads (channel, updated_at);
 CREATE INDEX threads_with_staff ON threads (updated_at) WHERE paused_at <> 0 OR waiting <> '';
 CREATE INDEX labels_by_name ON labels (label, thread_id);
 CREATE INDEX outbox_failed ON outbox (id) WHERE state = 'failed' OR receipt = 'failed';
 CREATE INDEX cases_unclosed ON cases (updated_at) WHERE state <> 'closed';
+CREATE INDEX files_by_owner ON files (owner, created_at);
+CREATE INDEX memories_by_author ON memories (author, created_at);
+CREATE INDEX reminders_by_author ON reminders (author, due_at);
 
 CREATE INDEX participants_by_prefix ON participants (person COLLATE "C");
 
--- Addresses, numbers and tags fall apart into words, as they do in SQLite.
-CREATE FUNCTION words_of(text TEXT) RETURNS TSVECTOR LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN strip(to_tsvector('simple', translate(left(text, 100000), '@./-:+_<>&~', '           ')));
-CREATE INDEX messages_by_word ON messages USING gin (words_of(text)) WHERE role <> 'tool';
+-- Addresses, numbers and tags fall apart into words, as they do in SQLite. One more word names the
+-- message's block of ids, with which the index skips all but the newest uses of a common word.
+CREATE FUNCTION words_of(id BIGINT, text TEXT) RETURNS TSVECTOR LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN strip(to_tsvector('simple', translate(left(text, 100000), '@./-:+_<>&~', '           '))) || array_to_tsvector(ARRAY['#' || (id / 2048)::text]);
+CREATE INDEX messages_by_word ON messages USING gin (words_of(id, text)) WHERE role <> 'tool';
 
--- A function, for its settings: a walk through the ids would analyse every text on its way.
+-- It looks at ever more blocks, and at last, for what has proved rare, at all the rest. It is a
+-- function for its settings: a walk through the ids would analyse every text on its way.
 -- +goose StatementBegin
 CREATE FUNCTION messages_with(words TEXT, below BIGINT, most BIGINT) RETURNS SETOF BIGINT
 LANGUAGE plpgsql STABLE SET enable_seqscan = off SET jit = off SET plan_cache_mode = force_custom_plan AS $$
 DECLARE
-    span  BIGINT := 20000;
-    found BIGINT;
+    wanted TSQUERY := plainto_tsquery('simple', words);
+    newest BIGINT := least(below - 1, (SELECT coalesce(max(id), 0) FROM messages)) / 2048;
+    blocks BIGINT := 2;
+    query  TSQUERY;
+    found  BIGINT;
 BEGIN
-    below := least(below, (SELECT max(id) + 1 FROM messages));
-    WHILE below > 0 AND most > 0 LOOP
-        RETURN QUERY SELECT id FROM messages WHERE role <> 'tool' AND words_of(text) @@ plainto_tsquery('simple', words)
-            AND id < below AND id >= below - span ORDER BY id + 0 DESC LIMIT most;
+    WHILE newest >= 0 AND most > 0 AND numnode(wanted) > 0 LOOP
+        IF blocks > 32 THEN
+            query := wanted;
+            blocks := newest + 1;
+        ELSE
+            query := wanted && (SELECT string_agg('#' || n, ' | ') FROM generate_series(newest - blocks + 1, newest) AS n)::tsquery;
+        END IF;
+        RETURN QUERY SELECT id FROM messages WHERE role <> 'tool' AND words_of(id, text) @@ query
+            AND id + 0 < least(below, (newest + 1) * 2048) ORDER BY id + 0 DESC LIMIT most;
         GET DIAGNOSTICS found = ROW_COUNT;
         most := most - found;
-        below := below - span;
-        span := span * 8;
+        newest := newest - blocks;
+        blocks := blocks * 4;
     END LOOP;
 END $$;
 -- +goose StatementEnd

@@ -44,12 +44,14 @@ SELECT received_at / 3600000000 * 3600000000, channel, count(*), count(CASE outc
 FROM inbox LEFT JOIN turns ON turns.id = inbox.id
 WHERE kind IN ('message', 'run', 'command', 'unconfirmed') AND outcome <> '' GROUP BY 1, 2;
 
-DROP INDEX threads_by_activity;
-CREATE INDEX threads_by_activity ON threads (updated_at, channel);
+CREATE INDEX threads_by_channel ON threads (channel, updated_at);
 CREATE INDEX threads_with_staff ON threads (updated_at) WHERE paused_at <> 0 OR waiting <> '';
 CREATE INDEX labels_by_name ON labels (label, thread_id);
 CREATE INDEX outbox_failed ON outbox (id) WHERE state = 'failed' OR receipt = 'failed';
 CREATE INDEX cases_unclosed ON cases (updated_at) WHERE state <> 'closed';
+CREATE INDEX files_by_owner ON files (owner, created_at);
+CREATE INDEX memories_by_author ON memories (author, created_at);
+CREATE INDEX reminders_by_author ON reminders (author, due_at);
 
 -- Words are indexed in batches, off the path of a reply: the messages up to
 -- message_index_end.id are in the index.
