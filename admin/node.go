@@ -43,7 +43,7 @@ func (s *Service) newNode(ctx context.Context, setup *Setup) (*Node, error) {
 		}
 		return errors.Join(err, people.SetConfigured(tx, setup.links))
 	})
-	n.tokens(ctx, 0)
+	n.tokens(ctx, time.Now())
 	n.Library = setup.stock(s.Store)
 	n.options = setup.gatewayOptions(n)
 	return n, err

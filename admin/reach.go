@@ -3,6 +3,7 @@ package admin
 import (
 	"context"
 	"errors"
+	"os"
 	"time"
 
 	"parley/chat/retry"
@@ -21,7 +22,7 @@ type Server struct{ URL, Token string }
 // Reach returns either a Server on this machine that has the database, or else a Service.
 func (s *Setup) Reach(ctx context.Context) (*Service, *Server, error) {
 	if store.IsURL(s.Database) {
-		if server := s.announced(ctx); server.URL != "" {
+		if server := s.Announced(ctx); server.URL != "" {
 			return nil, &server, nil
 		}
 	}
@@ -39,7 +40,7 @@ func (s *Setup) Join(ctx context.Context) (*Service, *Server, error) {
 			return service, nil, err
 		}
 		// An address may be left from a crash, until the new owner has cleared it.
-		server := s.announced(ctx)
+		server := s.Announced(ctx)
 		if server.URL != "" && server == last {
 			return nil, &server, nil
 		}
@@ -50,8 +51,11 @@ func (s *Setup) Join(ctx context.Context) (*Service, *Server, error) {
 	}
 }
 
-// announced returns the zero Server if there is none, or no schema yet.
-func (s *Setup) announced(ctx context.Context) Server {
+// Announced returns the Server on this machine that the database names, or the zero Server.
+func (s *Setup) Announced(ctx context.Context) Server {
+	if _, err := os.Stat(s.Database); err != nil && !store.IsURL(s.Database) {
+		return Server{} // to look would create it
+	}
 	server := Server{Token: s.APIToken}
 	err := store.Peek(ctx, s.Database, func(r store.Reader) (err error) {
 		if server.URL, err = r.ServerURL(); err == nil && server.Token == "" {

@@ -1,7 +1,6 @@
 package admin
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
@@ -11,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"parley/chat/retry"
 	"parley/store"
 )
 
@@ -20,6 +20,8 @@ const (
 	previousSetting = "previous_api_token"
 	// tokenLag is how long a node may go on with tokens that another has replaced.
 	tokenLag = time.Second
+	// recheckPause lets the calls that come with unknown tokens share one read.
+	recheckPause = 20 * time.Millisecond
 )
 
 // ErrTokenInConfig refuses to rotate a token that Parley has not generated.
@@ -32,39 +34,44 @@ type storedTokens struct {
 	current, previous string
 }
 
-func (t *storedTokens) load(r store.Reader) error {
-	current, currentErr := r.Setting(tokenSetting)
-	previous, err := r.Setting(previousSetting)
-	if t.read = time.Now(); errors.Join(currentErr, err) != nil {
-		return errors.Join(currentErr, err)
+// load leaves the last ones standing while the database is out of reach.
+func (t *storedTokens) load(ctx context.Context, db *store.Store) {
+	// Other callers wait for this, so it neither ends with this one nor takes long.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), probeTimeout)
+	defer cancel()
+	t.read = time.Now()
+	current, currentErr := db.Read(ctx).Setting(tokenSetting)
+	previous, err := db.Read(ctx).Setting(previousSetting)
+	if errors.Join(currentErr, err) != nil {
+		t.read = time.Now()
+		return
 	}
 	previous, until, _ := strings.Cut(previous, " ")
 	t.expires, _ = time.Parse(time.RFC3339Nano, until) // with none, it has expired
 	t.current, t.previous = current, previous
-	return nil
 }
 
-// tokens returns the API token, and the one before if it still counts. Those that were
-// generated are read again if they are older than maxAge.
-func (n *Node) tokens(ctx context.Context, maxAge time.Duration) (current, previous string) {
+// tokens returns the API token, and a generated one before it that still counts. Generated
+// ones are read again if they were last read before a time.
+func (n *Node) tokens(ctx context.Context, notBefore time.Time) (current, previous string) {
 	if n.Setup.APIToken != "" {
-		return n.Setup.APIToken, n.Setup.PreviousAPIToken
+		return n.Setup.APIToken, ""
 	}
 	t := &n.generated
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if time.Since(t.read) > maxAge {
-		_ = t.load(n.Store.Read(ctx)) // while the database is out of reach, the last ones stand
+	if !t.read.After(notBefore) {
+		t.load(ctx, n.Store)
 	}
 	if time.Now().Before(t.expires) {
 		previous = t.previous
 	}
-	return t.current, cmp.Or(previous, n.Setup.PreviousAPIToken)
+	return t.current, previous
 }
 
 // Token returns what callers of the API must show.
 func (n *Node) Token(ctx context.Context) string {
-	current, _ := n.tokens(ctx, tokenLag)
+	current, _ := n.tokens(ctx, time.Now().Add(-tokenLag))
 	return current
 }
 
@@ -75,13 +82,16 @@ func (n *Node) Admits(ctx context.Context, token string) bool {
 		sum := sha256.Sum256([]byte(known))
 		return known != "" && subtle.ConstantTimeCompare(shown[:], sum[:]) == 1
 	}
-	// One that is not known may just have been made on another node.
-	for _, maxAge := range []time.Duration{tokenLag, tokenLag / 50} {
-		if current, previous := n.tokens(ctx, maxAge); is(current) || is(previous) {
-			return true
-		}
+	asked := time.Now()
+	if current, previous := n.tokens(ctx, asked.Add(-tokenLag)); is(current) || is(previous) || is(n.Setup.PreviousAPIToken) {
+		return true
 	}
-	return false
+	if n.Setup.APIToken != "" || !n.Store.Shared() || retry.Wait(ctx, recheckPause) != nil {
+		return false
+	}
+	// It may just have been made on another node.
+	current, previous := n.tokens(ctx, asked)
+	return is(current) || is(previous)
 }
 
 // RotateToken replaces a generated token, and lets the old one count for a while.
@@ -97,6 +107,6 @@ func (n *Node) RotateToken(ctx context.Context, grace time.Duration) (token stri
 		old, err := tx.Setting(tokenSetting)
 		return errors.Join(err, tx.SaveSetting(tokenSetting, token), tx.SaveSetting(previousSetting, old+" "+time.Now().Add(grace).Format(time.RFC3339Nano)))
 	})
-	n.tokens(ctx, 0)
+	n.tokens(ctx, time.Now())
 	return token, err
 }

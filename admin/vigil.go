@@ -63,7 +63,9 @@ func (s *Service) probe() error {
 	if err != nil {
 		return errors.New("the database cannot be read")
 	}
-	if s.Store.Probe(ctx) != nil {
+	if err := s.Store.Probe(ctx); errors.Is(err, store.ErrStale) {
+		return errors.New("this node was taken for dead, and has not been able to join again")
+	} else if err != nil {
 		return errors.New("the database cannot be written")
 	}
 	return stuck(backlog, s.vigil.since, time.Now())

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"log/slog"
 	"sync"
+	"time"
 )
 
 // Health is the state of one channel.
@@ -18,7 +19,7 @@ type Health struct {
 func (g *Gateway) Health() []Health {
 	all := make([]Health, len(g.opts.Channels))
 	for i, c := range g.opts.Channels {
-		problem := g.channels[c.Name].health.problem()
+		problem := g.channels[c.Name].health.problem(time.Now(), g.db.HasPeers())
 		all[i] = Health{Name: c.Name, Healthy: problem == "", Problem: problem}
 	}
 	return all
@@ -33,14 +34,23 @@ type health struct {
 	failures       int
 	receiveProblem string
 	sendProblem    string
+	sendFailed     time.Time
 }
 
-const notConnected = "not connected yet"
+const (
+	notConnected = "not connected yet"
+	// A send that waits for the operator is tried several times within sendProblemLasts.
+	sendProblemLasts = 2 * time.Minute
+)
 
-func (h *health) problem() string {
+// problem forgets a failed send that has not failed again, if another node may have made it.
+func (h *health) problem(now time.Time, hasPeers bool) string {
 	receiving := h.receiving()
 	h.mu.Lock()
 	defer h.mu.Unlock()
+	if hasPeers && now.Sub(h.sendFailed) > sendProblemLasts {
+		h.sendProblem = ""
+	}
 	return cmp.Or(receiving, h.sendProblem)
 }
 
@@ -93,5 +103,5 @@ func (h *health) sending(err error) {
 	if h.sendProblem == "" {
 		h.log.Error("channel cannot send until this is mended; replies are waiting", "cause", err)
 	}
-	h.sendProblem = err.Error()
+	h.sendProblem, h.sendFailed = err.Error(), time.Now()
 }

@@ -84,7 +84,10 @@ func (t *turn) claimWithSeat(ctx context.Context, threadID string) (early *endin
 		}
 	}
 	if errors.Is(err, errUnknown) {
-		t.g.offer()
+		// Nodes that all lack it would otherwise offer it back and forth without pause.
+		if time.Since(t.last().Received) < time.Second {
+			t.g.offer()
+		}
 		return &ending{postponed: time.Second}, nil
 	}
 	return early, err

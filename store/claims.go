@@ -89,6 +89,10 @@ func (tx *Tx) SaveDraft(c *Claim, handle string) error {
 func (tx *Tx) Release(c *Claim) error {
 	const release = `UPDATE threads SET claim = claim + 1, node = '', turn_through = 0, turn_starts = 0,
 		draft = '', updated_at = $3 WHERE id = $1 AND claim = $2`
+	// A Claim on another node must see the turn as unfinished throughout, or as ended.
+	if err := tx.LockThread(c.ThreadID); err != nil {
+		return err
+	}
 	// This tells a pause apart without RETURNING, which every turn would pay for.
 	n, err := tx.exec(release+` AND paused_at = 0`, c.ThreadID, c.number, time.Now())
 	if c.Paused = err == nil && n == 0; !c.Paused {

@@ -63,8 +63,10 @@ func (s *Store) CopyFrom(ctx context.Context, from *Store) (copied []Copied, err
 }
 
 func (tx *Tx) fill(source Reader) (copied []Copied, err error) {
-	used, err := one(tx.Reader, single[bool], `SELECT EXISTS (SELECT 1 FROM inbox) OR EXISTS (SELECT 1 FROM memories) OR EXISTS (SELECT 1 FROM opt_outs)
-		OR EXISTS (SELECT 1 FROM knowledge_chunks) OR EXISTS (SELECT 1 FROM operators WHERE password <> '')`)
+	// What a server makes by itself, or from its config, does not count.
+	signs := []string{"inbox", "memories", "opt_outs", "preferences", "cases", "trust", "test_inputs", "knowledge_chunks",
+		"links WHERE configured = 0", "operators WHERE password <> ''"}
+	used, err := one(tx.Reader, single[bool], `SELECT EXISTS (SELECT 1 FROM `+strings.Join(signs, `) OR EXISTS (SELECT 1 FROM `)+`)`)
 	if used {
 		return nil, errors.New("the database to be filled is not empty")
 	}

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"errors"
+	"strconv"
 	"sync"
 	"time"
 
@@ -67,7 +68,7 @@ func join(ctx context.Context, config *pgx.ConnConfig, self *node, migrate func(
 	})
 	if err == nil {
 		// A node that restarts need not wait for its own former self to be missed.
-		err = errors.Join(m.removeGone(ctx, 0), m.attend(ctx))
+		err = errors.Join(m.removeGone(ctx, 0), m.attend(ctx), m.remove(ctx))
 	}
 	if err != nil {
 		m.disconnect()
@@ -89,8 +90,10 @@ func (m *member) connect(ctx context.Context, admit func() error) (err error) {
 		return err
 	}
 	var channel string
-	if err := m.session.QueryRow(ctx, `SELECT `+signalChannel+` FROM pg_advisory_lock(`+joinLock+`)`).Scan(&channel); err != nil {
+	if err := m.session.QueryRow(ctx, `SELECT coalesce(`+signalChannel+`, '') FROM pg_advisory_lock(`+joinLock+`)`).Scan(&channel); err != nil {
 		return err
+	} else if channel == "" {
+		return errors.New("search_path names no schema that exists and that this user may use")
 	}
 	if err := admit(); err != nil {
 		return err
@@ -98,9 +101,11 @@ func (m *member) connect(ctx context.Context, admit func() error) (err error) {
 	if shared, err := m.ask(ctx, `SELECT pg_try_advisory_lock_shared(`+schemaLock+`)`); err != nil || !shared {
 		return errors.Join(err, ErrInUse)
 	}
-	// To give up a lock that is not held is only a warning.
+	// To give up a lock that is not held is only a warning. The timeout frees the locks of a
+	// session whose end the server never hears of, which would keep its node from coming back.
 	_, err = m.session.Exec(ctx, `SELECT pg_advisory_lock(hashtext('parley node'), hashtext('`+m.self.id+`')),
-		pg_advisory_unlock(`+schemaLock+`), pg_advisory_unlock(`+joinLock+`); LISTEN `+channel)
+		pg_advisory_unlock(`+schemaLock+`), pg_advisory_unlock(`+joinLock+`); LISTEN `+channel+`;
+		SET idle_session_timeout = `+strconv.FormatInt(silentAfter.Milliseconds(), 10))
 	return err
 }
 
@@ -192,6 +197,7 @@ func (m *member) removeGone(ctx context.Context, patience time.Duration) error {
 	return err
 }
 
+// remove has the other nodes look again, even with no ids.
 func (m *member) remove(ctx context.Context, ids ...string) error {
 	_, err := m.session.Exec(ctx, `WITH removed AS (DELETE FROM nodes WHERE id = ANY ($1)) SELECT pg_notify(`+signalChannel+`, $2)`,
 		ids, Signal{Kind: LookAgain}.encode(m.self.id, everyone))

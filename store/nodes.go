@@ -7,7 +7,6 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
-	"time"
 )
 
 // node is this process, as one of those that use a database.
@@ -73,6 +72,7 @@ func (s Signal) encode(from, to string) string {
 // receive passes a payload on if it is for this node.
 func (n *node) receive(payload string) {
 	if parts := strings.SplitN(payload, " ", 4); len(parts) == 4 && parts[0] != n.id && (parts[1] == n.id || parts[1] == everyone) {
+		n.peers.CompareAndSwap(0, 1) // it may have joined since they were counted
 		n.hear(Signal{SignalKind(parts[2]), parts[3]})
 	}
 }
@@ -107,9 +107,12 @@ func (s *Store) Announce(ctx context.Context, url string) error {
 	return s.Write(ctx, func(tx *Tx) error { return tx.do(`UPDATE nodes SET url = $2 WHERE id = $1`, tx.node, url) })
 }
 
-// Probe makes a write that changes nothing of note, to learn whether writes work.
+// Probe makes a write that changes nothing of note, to learn whether writes work. It
+// returns ErrStale while this node counts as gone.
 func (s *Store) Probe(ctx context.Context) error {
-	return s.Write(ctx, func(tx *Tx) error { return tx.SaveSetting("probe "+s.node.host, time.Now().String()) })
+	return s.Write(ctx, func(tx *Tx) error {
+		return tx.change(ErrStale, `UPDATE nodes SET seen_at = seen_at + 1 WHERE id = $1`, tx.node)
+	})
 }
 
 // Servers returns how many nodes have announced an API.

@@ -1,14 +1,13 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
 	"log/slog"
 	"math"
 	"net/http"
-	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -51,11 +50,18 @@ func withSetup(use func(cmd *cobra.Command, setup *admin.Setup, args []string) e
 
 func healthCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "health", Short: "Ask the server at the config's listen whether it is ready", Args: cobra.NoArgs,
+		Use: "health", Short: "Ask this machine's server whether it is ready", Args: cobra.NoArgs,
 		RunE: withSetup(func(cmd *cobra.Command, setup *admin.Setup, _ []string) error {
-			resp, err := (&http.Client{Transport: &http.Transport{}, Timeout: 5 * time.Second}).Get(listenURL(setup.Listen) + "/readyz")
+			url := listenURL(setup.Listen)
+			// Such a server has chosen its own port, and another program may have the config's.
+			if setup.IsStarter() || strings.HasSuffix(url, ":0") {
+				if url = setup.Announced(cmd.Context()).URL; url == "" {
+					return errors.New("no server is running")
+				}
+			}
+			resp, err := (&http.Client{Transport: &http.Transport{}, Timeout: 5 * time.Second}).Get(url + "/readyz")
 			if err != nil {
-				return err
+				return fmt.Errorf("no server answers: %w", err)
 			}
 			defer resp.Body.Close()
 			answer, err := io.ReadAll(io.LimitReader(resp.Body, 500))
@@ -72,6 +78,9 @@ func backupCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "backup FILE", Short: "Copy the database to a new SQLite file, also while it is served", Args: cobra.ExactArgs(1),
 		RunE: withSetup(func(cmd *cobra.Command, setup *admin.Setup, args []string) error {
+			if store.IsURL(args[0]) {
+				return errors.New(`the target must be a file; "parley copy" fills a PostgreSQL database`)
+			}
 			if err := store.Backup(cmd.Context(), setup.Database, args[0]); err != nil {
 				return err
 			}
@@ -85,7 +94,15 @@ func restoreCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "restore FILE", Short: "Fill the config's empty database from a backup or another SQLite file, and verify it", Args: cobra.ExactArgs(1),
 		RunE: withSetup(func(cmd *cobra.Command, setup *admin.Setup, args []string) error {
-			return copyDatabase(cmd.Context(), cmd.OutOrStdout(), args[0], setup.Database)
+			if store.IsURL(args[0]) {
+				return errors.New(`the backup must be a file; "parley copy" reads the config's database`)
+			}
+			work := "."
+			if !store.IsURL(setup.Database) {
+				work = filepath.Dir(setup.Database)
+			}
+			copied, err := store.Restore(cmd.Context(), args[0], setup.Database, work)
+			return reportCopy(cmd.OutOrStdout(), copied, err)
 		}),
 	}
 }
@@ -97,34 +114,18 @@ func copyCommand() *cobra.Command {
 			if !store.IsURL(args[0]) {
 				return errors.New(`the target must be a postgres:// URL; "parley backup" writes a file`)
 			}
-			if err := copyDatabase(cmd.Context(), cmd.OutOrStdout(), setup.Database, args[0]); err != nil {
+			copied, err := store.Copy(cmd.Context(), setup.Database, args[0])
+			if err := reportCopy(cmd.OutOrStdout(), copied, err); err != nil {
 				return err
 			}
-			_, err := fmt.Fprintln(cmd.OutOrStdout(), "Now set database to that URL in the config, and start Parley.")
+			_, err = fmt.Fprintln(cmd.OutOrStdout(), "Now set database to that URL in the config, and start Parley.")
 			return err
 		}),
 	}
 }
 
-// copyDatabase refuses a source that is being served, whose next messages would stay behind.
-func copyDatabase(ctx context.Context, w io.Writer, from, to string) error {
-	if _, err := os.Stat(from); err != nil && !store.IsURL(from) {
-		return err
-	}
-	source, err := store.Open(ctx, from)
+func reportCopy(w io.Writer, copied []store.Copied, err error) error {
 	if err != nil {
-		return err
-	}
-	defer source.Close()
-	if source.HasPeers() {
-		return errors.New("a node is using the database to be copied; stop it first")
-	}
-	target, err := store.Open(ctx, to)
-	if err != nil {
-		return err
-	}
-	copied, err := target.CopyFrom(ctx, source)
-	if err = errors.Join(err, target.Close()); err != nil {
 		return fmt.Errorf("nothing was copied: %w", err)
 	}
 	rows := 0
