@@ -23,6 +23,8 @@ type line struct {
 	mu      sync.Mutex
 	conns   []net.Conn
 	trigger []byte
+	// stranding keeps from PostgreSQL that a connection has ended.
+	stranding atomic.Bool
 }
 
 func (s *site) onPostgres() *line {
@@ -69,7 +71,9 @@ func (l *line) carry(client, server net.Conn) {
 		mute.Store(triggered && bytes.Contains(sent, []byte("commit\x00")))
 		return true
 	}}, client)
-	server.Close()
+	if !l.stranding.Load() {
+		server.Close()
+	}
 }
 
 // watcher writes for as long as pass allows.
@@ -100,6 +104,16 @@ func (l *line) cut() {
 	}
 }
 
+// strand breaks the connections at Parley's end alone, as a router that has forgotten them does.
+func (l *line) strand() {
+	l.stranding.Store(true)
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for i := 0; i < len(l.conns); i += 2 {
+		l.conns[i].Close()
+	}
+}
+
 func TestCommitWhoseAnswerIsLostLeavesNothingStuck(t *testing.T) {
 	for name, text := range map[string]string{"on arrival": "hello there", "at the end of the turn": "echo: hello there"} {
 		t.Run(name, func(t *testing.T) {
@@ -122,6 +136,8 @@ func TestServerTakesItsDatabaseBackAfterABreak(t *testing.T) {
 	s.start()
 	database.joins.Next(t)
 	database.cut()
+	database.joins.Next(t)
+	database.strand()
 	database.joins.Next(t)
 	tg.Write(0, "hello")
 	expect(t, tg, 0, "hello")

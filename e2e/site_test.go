@@ -147,6 +147,18 @@ func (s *site) connect() {
 // launch starts "parley serve" on whatever is in the folder.
 func (s *site) launch() {
 	s.t.Helper()
+	s.spawn()
+	s.awaitServing()
+}
+
+func (s *site) awaitServing() {
+	s.t.Helper()
+	s.url = regexp.MustCompile(`url=(\S+)`).FindStringSubmatch(s.awaitLog("msg=serving"))[1]
+}
+
+// spawn is launch without the wait.
+func (s *site) spawn() {
+	s.t.Helper()
 	server, log, exited := s.command("serve"), &channeltest.Queue[string]{}, make(chan error, 1)
 	output, err := server.StdoutPipe()
 	if err != nil {
@@ -172,7 +184,6 @@ func (s *site) launch() {
 			s.t.Log("the server's log:\n" + strings.Join(log.All(), "\n"))
 		}
 	})
-	s.url = regexp.MustCompile(`url=(\S+)`).FindStringSubmatch(s.awaitLog("msg=serving"))[1]
 }
 
 // awaitLog returns the first line of the running server's log that contains text.
