@@ -97,10 +97,15 @@ func (s *Service) raiseAlerts(ctx context.Context) (err error) {
 	if trouble := s.Trouble(); trouble != "" {
 		alerts["config"] = "The config in force is not the file's. The console says why."
 	}
-	if now.Sub(v.looked) > time.Minute && n.Setup.Staff.Channel != "" {
+	if now.Sub(v.looked) > time.Minute {
 		backlog, _ := s.Store.Read(ctx).Backlog() // without the database, no alert can go out either
 		v.looked = now
-		lateAlerts(alerts, backlog, now.Sub(v.since), now)
+		late := map[string]string{}
+		lateAlerts(late, backlog, now.Sub(v.since), now)
+		for topic, text := range late {
+			s.source.Log.Warn("work is late", "what", text) // the other alerts are logged where they arise
+			alerts[topic] = text
+		}
 	}
 	for topic, text := range alerts {
 		if now.Sub(v.told[topic]) > time.Minute {

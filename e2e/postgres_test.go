@@ -60,7 +60,7 @@ func (l *line) carry(client, server net.Conn) {
 	}()
 	triggered := false
 	_, _ = io.Copy(watcher{server, func(sent []byte) bool {
-		if bytes.Contains(sent, []byte("LISTEN ")) {
+		if bytes.Contains(sent, []byte("INSERT INTO nodes")) { // each session prepares it once
 			l.joins.Add(struct{}{})
 		}
 		l.mu.Lock()
