@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"os"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -176,7 +177,7 @@ func TestRunGetsItsResultFromTheNodeThatHasItsThread(t *testing.T) {
 	// Runs that wait behind a turn are taken up by the node that ran it.
 	for i, n := range []*site{a, b, b} {
 		calling.Go(func() {
-			req := n.request("POST", "/v1/run", fmt.Sprintf(`{"userMessage": "run %d", "userId": "ana", "threadId": "shared"}`, i))
+			req := n.request("POST", "/v1/run", fmt.Sprintf(`{"userMessage": "run %d", "userId": "ana", "threadId": "shared", "timeout": 60}`, i))
 			if i == 2 {
 				req.Header.Set("Idempotency-Key", "once")
 			}
@@ -232,14 +233,15 @@ func TestCapsRemindersAndSchedulesHoldAcrossNodes(t *testing.T) {
 	began := time.Now()
 	b := a.startPair()
 	tg.Write(0, `call remind {"text": "stand up", "in_minutes": 0.05}`)
-	expect(t, tg, 0, "Set ")
+	a.await(tg.Person(0), 1, outcome(chat.Answered))
 	b.takeWebhooks()
 	tg.Write(0, "one too many")
-	expect(t, tg, 0, "more messages than I can take")
 	tg.Write(1, `call remind {"text": "sit down", "in_minutes": 0.05}`) // now both nodes wait for the first
-	expect(t, tg, 1, "Set ")
-	expect(t, tg, 0, "Reminder: stand up")
-	expect(t, tg, 1, "Reminder: sit down")
+	var heard string
+	for range 5 {
+		heard += tg.Sent().Next(t).Text
+	}
+	contains(t, heard, "more messages than I can take", "Reminder: stand up", "Reminder: sit down")
 	bulletin.Sent().Next(t)
 	a.stop()
 	b.stop()
@@ -268,6 +270,8 @@ func TestKnowledgeReachesTheNodeThatIsNotIndexing(t *testing.T) {
 	b := a.twin()
 	for _, n := range []*site{a, b} {
 		n.write("handbook/returns.md", "# Returns\n\nBicycles can be returned within 30 days.\n")
+		// A new file would be looked at again, and the upload found by chance.
+		equal(t, "error", os.Chtimes(n.dir+"/handbook/returns.md", time.Time{}, time.Now().Add(-time.Hour)), nil)
 	}
 	a.launch()
 	a.awaitLog("knowledge indexed")

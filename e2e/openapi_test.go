@@ -53,6 +53,7 @@ func TestHandlersKeepToTheOpenAPIDocument(t *testing.T) {
 	c.exerciseSetup()
 	c.exercisePeople()
 	c.exerciseProbes()
+	c.exerciseRotation()
 	c.mustBeExercised()
 
 	c.each(func(method, path string, operation *openapi3.Operation) {
@@ -187,6 +188,12 @@ func (c contract) exercisePeople() {
 	for _, rest := range []string{"", "/export", "/inbox", "/memories"} {
 		c.do(200, "GET", "/v1/users/nobody"+rest, "") // an empty list must not be null
 	}
+}
+
+// exerciseRotation has Parley generate a token, beside which the tests' own still counts.
+func (c contract) exerciseRotation() {
+	c.change("parley.yaml", "api_token: ", "previous_api_token: ")
+	c.do(200, "POST", "/v1/token/rotate", `{"graceMinutes": 5}`)
 }
 
 func (c contract) exerciseProbes() {
