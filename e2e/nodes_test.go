@@ -237,11 +237,11 @@ func TestCapsRemindersAndSchedulesHoldAcrossNodes(t *testing.T) {
 	b.takeWebhooks()
 	tg.Write(0, "one too many")
 	tg.Write(1, `call remind {"text": "sit down", "in_minutes": 0.05}`) // now both nodes wait for the first
-	var heard string
+	var heard []string
 	for range 5 {
-		heard += tg.Sent().Next(t).Text
+		heard = append(heard, tg.Sent().Next(t).Text)
 	}
-	contains(t, heard, "more messages than I can take", "Reminder: stand up", "Reminder: sit down")
+	contains(t, strings.Join(heard, "\n"), "more messages than I can take", "Reminder: stand up", "Reminder: sit down")
 	bulletin.Sent().Next(t)
 	a.stop()
 	b.stop()
