@@ -23,6 +23,8 @@ type line struct {
 	mu      sync.Mutex
 	conns   []net.Conn
 	trigger []byte
+	// stranding keeps from PostgreSQL that a connection has ended.
+	stranding atomic.Bool
 }
 
 func (s *site) onPostgres() *line {
@@ -59,7 +61,7 @@ func (l *line) carry(client, server net.Conn) {
 		client.Close()
 	}()
 	_, _ = io.Copy(watcher{server, func(sent []byte) bool {
-		if bytes.Contains(sent, []byte("LISTEN ")) {
+		if bytes.Contains(sent, []byte("INSERT INTO nodes")) { // each session prepares it once
 			l.joins.Add(struct{}{})
 		}
 		l.mu.Lock()
@@ -70,7 +72,9 @@ func (l *line) carry(client, server net.Conn) {
 		}
 		return true
 	}}, client)
-	server.Close()
+	if !l.stranding.Load() {
+		server.Close()
+	}
 }
 
 // watcher writes for as long as pass allows.
@@ -101,6 +105,16 @@ func (l *line) cut() {
 	}
 }
 
+// strand breaks the connections at Parley's end alone, as a router that has forgotten them does.
+func (l *line) strand() {
+	l.stranding.Store(true)
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for i := 0; i < len(l.conns); i += 2 {
+		l.conns[i].Close()
+	}
+}
+
 func TestCommitWhoseAnswerIsLostLeavesNothingStuck(t *testing.T) {
 	for name, text := range map[string]string{"on arrival": "hello there", "at the end of the turn": "echo: hello there"} {
 		t.Run(name, func(t *testing.T) {
@@ -123,6 +137,8 @@ func TestServerTakesItsDatabaseBackAfterABreak(t *testing.T) {
 	s.start()
 	database.joins.Next(t)
 	database.cut()
+	database.joins.Next(t)
+	database.strand()
 	database.joins.Next(t)
 	tg.Write(0, "hello")
 	expect(t, tg, 0, "hello")
