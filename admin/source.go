@@ -33,6 +33,7 @@ func NewSource(path string, newLog func(redact func(string) string) *slog.Logger
 	// It keeps enough idle connections that a busy gateway reuses them all.
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.MaxIdleConns, transport.MaxIdleConnsPerHost = 0, 1024
+	transport.ReadBufferSize = 1 << 10 // each waiting call has one, and bodies are read past it
 	s := &Source{Path: path, transport: transport}
 	s.Log = newLog(s.Redact)
 	return s

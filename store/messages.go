@@ -42,6 +42,9 @@ func (c extraColumn) Scan(value any) error {
 
 const messageColumns = `id, turn_id, role, author, readers, created_at, extra, text`
 
+// usualWindow is room for the history of most turns.
+const usualWindow = 24
+
 // messageFields gives named string types as plain ones, which spares the use of
 // reflection on every row.
 func messageFields(m *Message) []any {
@@ -98,8 +101,14 @@ func (r Reader) Messages(threadID string, before int64, limit int) ([]Message, e
 	if before == 0 {
 		before = math.MaxInt64
 	}
-	return list(r, messageFields, `SELECT `+messageColumns+` FROM messages
-		WHERE thread_id = $1 AND id < $2 ORDER BY id DESC LIMIT $3`, threadID, before, limit)
+	var messages []Message
+	err := each(r, messageFields, func(m *Message) {
+		if messages == nil {
+			messages = make([]Message, 0, min(limit, usualWindow))
+		}
+		messages = append(messages, *m)
+	}, `SELECT `+messageColumns+` FROM messages WHERE thread_id = $1 AND id < $2 ORDER BY id DESC LIMIT $3`, threadID, before, limit)
+	return messages, err
 }
 
 // Message returns the message with the given id.

@@ -14,6 +14,8 @@ const (
 	// closed to the audience.
 	maxSkipped = 2000
 	pageSize   = 200
+	// usualHistory is room for the history of most turns.
+	usualHistory = 20
 )
 
 // View is a thread as one audience may read it. It is the only way from stored
@@ -78,6 +80,9 @@ func (v View) Window(turnID int64, limit int) (w Window, err error) {
 		}
 		if ids = append(ids, m.ID); len(ids) > limit {
 			break
+		}
+		if w.Earlier == nil {
+			w.Earlier = make([]chat.Message, 0, min(limit, usualHistory))
 		}
 		w.Earlier = append(w.Earlier, m.Message)
 	}

@@ -27,7 +27,7 @@ import (
 const (
 	// drainTimeout is a little under the 30 s that supervisors commonly allow.
 	drainTimeout = 25 * time.Second
-	ballastBytes = 48 << 20
+	ballastBytes = 40 << 20
 	gcPercent    = 25
 )
 
