@@ -3,7 +3,9 @@ package admin
 import (
 	"context"
 	"errors"
+	"net"
 	"os"
+	"strings"
 	"time"
 
 	"parley/chat/retry"
@@ -18,6 +20,11 @@ const (
 
 // Server is a running server that has the database.
 type Server struct{ URL, Token string }
+
+func (s Server) listens(ctx context.Context) bool {
+	conn, err := (&net.Dialer{Timeout: busyPause}).DialContext(ctx, "tcp", strings.TrimPrefix(s.URL, "http://"))
+	return err == nil && conn.Close() == nil
+}
 
 // Reach returns either a Server on this machine that has the database, or else a Service.
 func (s *Setup) Reach(ctx context.Context) (*Service, *Server, error) {
@@ -41,7 +48,7 @@ func (s *Setup) Join(ctx context.Context) (*Service, *Server, error) {
 		}
 		// An address may be left from a crash, until the new owner has cleared it.
 		server := s.Announced(ctx)
-		if server.URL != "" && server == last {
+		if server.URL != "" && (server == last || server.listens(ctx)) {
 			return nil, &server, nil
 		}
 		last = server

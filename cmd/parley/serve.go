@@ -10,8 +10,6 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
-	"runtime"
-	"runtime/debug"
 	"strings"
 	"syscall"
 	"time"
@@ -24,12 +22,8 @@ import (
 	"parley/web"
 )
 
-const (
-	// drainTimeout is a little under the 30 s that supervisors commonly allow.
-	drainTimeout = 25 * time.Second
-	ballastBytes = 40 << 20
-	gcPercent    = 25
-)
+// drainTimeout is a little under the 30 s that supervisors commonly allow.
+const drainTimeout = 25 * time.Second
 
 func serveCommand() *cobra.Command {
 	return &cobra.Command{
@@ -42,14 +36,7 @@ func serveCommand() *cobra.Command {
 }
 
 func serve(cmd *cobra.Command) error {
-	// Go collects garbage each time the heap has doubled: all the time for a small heap, and
-	// late for a large one. The ballast counts as heap, is never touched, and so takes no memory.
-	ballast := make([]byte, ballastBytes)
-	defer runtime.KeepAlive(ballast)
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(gcPercent)
-	}
-
+	paceCollector()
 	ctx, hangUps := cmd.Context(), make(chan os.Signal, 1)
 	signal.Notify(hangUps, syscall.SIGHUP)
 	setup, err := loadSetup(cmd, slog.LevelInfo)

@@ -156,6 +156,7 @@ func (r *Runner) start(key string) {
 	bell := &Bell{}
 	r.workers[key] = bell
 	r.running.Go(func() {
+		growStack(0)
 		for {
 			again, err := r.work(key, bell)
 			if r.retire(key, bell) {
@@ -164,6 +165,15 @@ func (r *Runner) start(key string) {
 			}
 		}
 	})
+}
+
+// growStack gives a new worker the stack that it will need. That is quick while the stack
+// is empty, and slow when Go finds out step by step.
+//
+//go:noinline
+func growStack(at int) byte {
+	var room [10 << 10]byte
+	return room[at]
 }
 
 // work keeps a panic in one queue from stopping the others.
