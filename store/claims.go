@@ -74,29 +74,31 @@ func BurstLength(waiting []Entry, together func(first, next Entry) bool) int {
 	return n
 }
 
+// isClaimed goes by the node too: a crash of PostgreSQL can undo a claim, and its number is then given again.
+const isClaimed = ` WHERE id = $1 AND claim = $2 AND node = $3`
+
 // Hold checks the claim and records the turn's last entry as it now stands.
 func (tx *Tx) Hold(c *Claim) error {
-	return tx.change(ErrStale, `UPDATE threads SET turn_through = $3 WHERE id = $1 AND claim = $2`,
-		c.ThreadID, c.number, c.Entries[len(c.Entries)-1].ID)
+	return tx.change(ErrStale, `UPDATE threads SET turn_through = $4`+isClaimed, c.ThreadID, c.number, tx.node, c.Entries[len(c.Entries)-1].ID)
 }
 
 // SaveDraft records the handle of the turn's live draft.
 func (tx *Tx) SaveDraft(c *Claim, handle string) error {
-	return tx.change(ErrStale, `UPDATE threads SET draft = $3 WHERE id = $1 AND claim = $2`, c.ThreadID, c.number, handle)
+	return tx.change(ErrStale, `UPDATE threads SET draft = $4`+isClaimed, c.ThreadID, c.number, tx.node, handle)
 }
 
 // Release ends the turn. The same transaction must Settle its entries.
 func (tx *Tx) Release(c *Claim) error {
 	const release = `UPDATE threads SET claim = claim + 1, node = '', turn_through = 0, turn_starts = 0,
-		draft = '', updated_at = $3 WHERE id = $1 AND claim = $2`
+		draft = '', updated_at = $4` + isClaimed
 	// A Claim on another node must see the turn as unfinished throughout, or as ended.
 	if err := tx.LockThread(c.ThreadID); err != nil {
 		return err
 	}
 	// This tells a pause apart without RETURNING, which every turn would pay for.
-	n, err := tx.exec(release+` AND paused_at = 0`, c.ThreadID, c.number, time.Now())
+	n, err := tx.exec(release+` AND paused_at = 0`, c.ThreadID, c.number, tx.node, time.Now())
 	if c.Paused = err == nil && n == 0; !c.Paused {
 		return err
 	}
-	return tx.change(ErrStale, release, c.ThreadID, c.number, time.Now())
+	return tx.change(ErrStale, release, c.ThreadID, c.number, tx.node, time.Now())
 }

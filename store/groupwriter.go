@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
-	"slices"
 	"sync"
+	"sync/atomic"
 )
 
 // maxGroup bounds how long the first write of a group waits for the last.
@@ -15,11 +15,10 @@ const maxGroup = 256
 var errClosed = errors.New("the database is closed")
 
 // groupWriter runs all the writes that are waiting in one transaction, so that
-// they share one flush to disk.
+// each page of the log is written once for them all.
 type groupWriter struct {
-	db *connection
-	// unsynced is true while commits do not wait for the disk.
-	unsynced bool
+	db       *connection
+	commits  atomic.Int64
 	requests chan *writeRequest
 	chores   chan *writeRequest // each is run outside any transaction
 	closing  chan struct{}
@@ -27,7 +26,6 @@ type groupWriter struct {
 }
 
 type writeRequest struct {
-	how  Manner
 	work func(writer) error
 	done chan error
 }
@@ -43,27 +41,22 @@ func startGroupWriter(db *connection) *groupWriter {
 	return w
 }
 
-func (w *groupWriter) write(ctx context.Context, how Manner, work func(writer) error) error {
-	return w.submit(ctx, w.requests, how, work)
+func (w *groupWriter) write(ctx context.Context, work func(writer) error) error {
+	return w.submit(ctx, w.requests, work)
 }
 
 // alone runs work between two groups.
 func (w *groupWriter) alone(ctx context.Context, work func(writer) error) error {
-	return w.submit(ctx, w.chores, Ordinary, func(db writer) error {
-		if err := w.setUnsynced(false); err != nil {
-			return err
-		}
-		return work(db)
-	})
+	return w.submit(ctx, w.chores, work)
 }
 
 // submit waits for the result even if ctx ends once the work has been taken, so
 // that ctx's error always means that nothing was written.
-func (w *groupWriter) submit(ctx context.Context, queue chan<- *writeRequest, how Manner, work func(writer) error) error {
+func (w *groupWriter) submit(ctx context.Context, queue chan<- *writeRequest, work func(writer) error) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	request := &writeRequest{how, work, make(chan error, 1)}
+	request := &writeRequest{work, make(chan error, 1)}
 	select {
 	case queue <- request:
 		return <-request.done
@@ -128,9 +121,6 @@ func (w *groupWriter) commit(group []*writeRequest) {
 
 // transact returns the index of the request that failed, or -1 if none did.
 func (w *groupWriter) transact(group []*writeRequest) (culprit int, err error) {
-	if err := w.setUnsynced(!slices.ContainsFunc(group, func(r *writeRequest) bool { return r.how != Repeatable })); err != nil {
-		return -1, err
-	}
 	if err := w.control("BEGIN IMMEDIATE"); err != nil {
 		return -1, err
 	}
@@ -144,27 +134,12 @@ func (w *groupWriter) transact(group []*writeRequest) (culprit int, err error) {
 			return i, err
 		}
 	}
+	defer w.commits.Add(1)
 	return -1, w.control("COMMIT")
 }
 
 func (w *groupWriter) control(statement string) error {
 	return w.db.do(context.Background(), statement, nil)
-}
-
-// setUnsynced relies on the log being one file: the next sync covers all commits before it.
-func (w *groupWriter) setUnsynced(unsynced bool) error {
-	if unsynced == w.unsynced {
-		return nil
-	}
-	pragma := "PRAGMA synchronous = full"
-	if unsynced {
-		pragma = "PRAGMA synchronous = normal"
-	}
-	err := w.db.conn.Exec(pragma) // it acts when it is compiled, and so cannot be prepared
-	if err == nil {
-		w.unsynced = unsynced
-	}
-	return err
 }
 
 // run keeps a panic in one request from ending the process.

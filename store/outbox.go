@@ -177,10 +177,10 @@ func (tx *Tx) SaveProgress(s Send) (Send, error) {
 	}
 	err := tx.change(ErrStale, `UPDATE outbox SET version = version + 1, node = $4, state = $5, done = $6, due_at = $7,
 			part = $8, attempts = $9, repeated = $10, uncertain = CASE uncertain WHEN 0 THEN $11 ELSE 1 END, provider_id = $12, detail = $13, began_at = $14
-		WHERE id = $1 AND version = $2 AND (withdrawn = 0 OR $5 <> 'sending')
+		WHERE id = $1 AND version = $2 AND nonce = $15 AND (withdrawn = 0 OR $5 <> 'sending')
 			AND NOT EXISTS (SELECT 1 FROM nodes WHERE nodes.id = outbox.node AND nodes.id <> $3)`,
 		s.ID, s.version, tx.node, node, string(s.State), s.Done(), s.Due,
-		s.Part, s.Attempts, s.Repeated, s.Uncertain, s.ProviderID, s.Detail, s.Began)
+		s.Part, s.Attempts, s.Repeated, s.Uncertain, s.ProviderID, s.Detail, s.Began, s.Nonce)
 	s.version++
 	return s, err
 }

@@ -18,8 +18,8 @@ type Pace struct {
 // returns how long until it. If that is beyond a horizon it takes none, and returns when
 // to ask again. Either way other nodes leave the send to this one, as with SaveProgress.
 func (tx *Tx) TakeSlot(s Send, paces ...Pace) (wait time.Duration, taken bool, err error) {
-	err = tx.change(ErrStale, `UPDATE outbox SET node = $3 WHERE id = $1 AND version = $2
-		AND NOT EXISTS (SELECT 1 FROM nodes WHERE nodes.id = outbox.node AND nodes.id <> $3)`, s.ID, s.version, tx.node)
+	err = tx.change(ErrStale, `UPDATE outbox SET node = $3 WHERE id = $1 AND version = $2 AND nonce = $4
+		AND NOT EXISTS (SELECT 1 FROM nodes WHERE nodes.id = outbox.node AND nodes.id <> $3)`, s.ID, s.version, tx.node, s.Nonce)
 	subject := func(p Pace) string { return "pace " + hex.EncodeToString(digest(s.Channel, p.Name)) }
 	for _, p := range paces {
 		if err = errors.Join(err, tx.Lock(subject(p))); err != nil {

@@ -13,9 +13,9 @@ import (
 )
 
 const (
-	postgresConnections = 16
+	postgresConnections = 20
 	// ordinaryWrites leaves the rest of the connections to reads and Awaited writes.
-	ordinaryWrites   = 8
+	ordinaryWrites   = 16
 	deadlockDetected = "40P01"
 	maxTries         = 20
 	connectTimeout   = 10 * time.Second
@@ -46,7 +46,7 @@ func connectPostgres(url, nodeID string) (engine, error) {
 }
 
 func (e *postgresEngine) join(ctx context.Context, self *node) (err error) {
-	open := func() (*sql.DB, error) { return stdlib.OpenDBFromPool(e.pool), nil }
+	open := func() (*sql.DB, error) { return stdlib.OpenDBFromPool(e.pool), nil } //nolint:unparam // on SQLite it can fail
 	e.member, err = join(ctx, e.pool.Config().ConnConfig, self, func(prepare func() error) error { return migrate(Reader{ctx, e}, open, prepare) })
 	return err
 }
@@ -61,7 +61,6 @@ func (e *postgresEngine) query(ctx context.Context, query string, args []any, us
 	return eachRow(rows, use)
 }
 
-// write syncs Repeatable work too, since a node can outlive a crash of the server.
 func (e *postgresEngine) write(ctx context.Context, how Manner, work func(writer) error) error {
 	if how != Awaited {
 		select {
@@ -71,8 +70,12 @@ func (e *postgresEngine) write(ctx context.Context, how Manner, work func(writer
 			return ctx.Err()
 		}
 	}
+	begin := []string{`BEGIN`}
+	if how == Repeatable {
+		begin = append(begin, `SET LOCAL synchronous_commit = off`)
+	}
 	for tries := 1; ; tries++ {
-		err := e.transact(ctx, `BEGIN`, work)
+		err := e.transact(ctx, begin, work)
 		cause, _ := errors.AsType[*pgconn.PgError](err)
 		if raced := errors.Is(err, errOvertaken) || (cause != nil && cause.Code == deadlockDetected); !raced || tries == maxTries {
 			return err
@@ -80,14 +83,16 @@ func (e *postgresEngine) write(ctx context.Context, how Manner, work func(writer
 	}
 }
 
-func (e *postgresEngine) transact(ctx context.Context, begin string, work func(writer) error) error {
+func (e *postgresEngine) transact(ctx context.Context, begin []string, work func(writer) error) error {
 	conn, err := e.pool.Acquire(ctx)
 	if err != nil {
 		return err
 	}
 	defer conn.Release() // which closes one that is still in a transaction
 	tx := &pipeline{conn: conn.Conn()}
-	tx.held.Queue(begin)
+	for _, statement := range begin {
+		tx.held.Queue(statement)
+	}
 	if err = cmp.Or(work(tx), ctx.Err()); err == nil {
 		// The end of ctx stops the statements, but does not leave a commit in doubt.
 		_, err = tx.exec(context.WithoutCancel(ctx), `COMMIT`, nil)
@@ -99,9 +104,8 @@ func (e *postgresEngine) transact(ctx context.Context, begin string, work func(w
 }
 
 func (e *postgresEngine) snapshot(ctx context.Context, read func(Reader) error) error {
-	return e.transact(ctx, `BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY`, func(w writer) error {
-		return cmp.Or(w.do(ctx, `SET LOCAL idle_in_transaction_session_timeout = 0`, nil), read(Reader{ctx, w}))
-	})
+	begin := []string{`BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY`, `SET LOCAL idle_in_transaction_session_timeout = 0`}
+	return e.transact(ctx, begin, func(w writer) error { return read(Reader{ctx, w}) })
 }
 
 // compact frees the space of deleted rows for reuse. To do more would lock the

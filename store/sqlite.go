@@ -17,15 +17,20 @@ import (
 	"github.com/ncruces/go-sqlite3/vfs/memdb"
 )
 
+// logPages is how long the log grows before the writer stops to empty it, which takes three syncs.
+const logPages = "4000"
+
 // sqliteEngine has one writer, which commits in groups, and a pool of readers.
 type sqliteEngine struct {
 	// take keeps other processes out, if it can, until release.
 	take    func() (bool, error)
 	release func() error
 
-	source  string
-	readers *readerPool
-	writer  *groupWriter // nil until it has joined
+	// path is empty, and log nil, for a database in memory.
+	path, source string
+	log          *logSyncer
+	readers      *readerPool
+	writer       *groupWriter // nil until it has joined
 }
 
 func connectSQLite(path string) (engine, error) {
@@ -44,7 +49,7 @@ func connectSQLite(path string) (engine, error) {
 	keepPrivate(path)
 	source := "file:" + (&url.URL{Path: path}).EscapedPath() + "?modeof=" + strings.ReplaceAll(url.QueryEscape(path), "+", "%20") + "&_pragma=busy_timeout(60000)"
 	lock := flock.New(path + ".lock")
-	return openSQLite(source, lock.TryLock, lock.Close), nil
+	return openSQLite(path, source, lock.TryLock, lock.Close), nil
 }
 
 // keepPrivate keeps a database's files from all but their owner. The library would
@@ -63,14 +68,14 @@ func keepPrivate(path string) {
 func connectMemory() engine {
 	name := rand.Text()
 	memdb.Create(name, nil)
-	return openSQLite("file:/"+name+"?vfs=memdb&_pragma=busy_timeout(60000)", func() (bool, error) { return true, nil }, func() error {
+	return openSQLite("", "file:/"+name+"?vfs=memdb&_pragma=busy_timeout(60000)", func() (bool, error) { return true, nil }, func() error {
 		memdb.Delete(name)
 		return nil
 	})
 }
 
-func openSQLite(source string, take func() (bool, error), release func() error) engine {
-	return &sqliteEngine{take: take, release: release, source: source, readers: newReaderPool(source, min(max(runtime.GOMAXPROCS(0), 2), 8))}
+func openSQLite(path, source string, take func() (bool, error), release func() error) engine {
+	return &sqliteEngine{take: take, release: release, path: path, source: source, readers: newReaderPool(source, min(max(runtime.GOMAXPROCS(0), 2), 8))}
 }
 
 // join makes this process the only node, which voids every earlier claim.
@@ -78,8 +83,8 @@ func (e *sqliteEngine) join(ctx context.Context, self *node) error {
 	if locked, err := e.take(); err != nil || !locked {
 		return cmp.Or(err, ErrInUse)
 	}
-	source := e.source + "&_pragma=journal_mode(wal)&_pragma=synchronous(full)&_pragma=secure_delete(on)"
-	conn, err := openConnection(source)
+	source := e.source + "&_pragma=journal_mode(wal)&_pragma=secure_delete(on)"
+	conn, err := openConnection(source + "&_pragma=synchronous(normal)&_pragma=wal_autocheckpoint(" + logPages + ")")
 	if err != nil {
 		return err
 	}
@@ -88,15 +93,22 @@ func (e *sqliteEngine) join(ctx context.Context, self *node) error {
 	if err := migrate(Reader{ctx, conn}, open, func() error { return nil }); err != nil {
 		return err
 	}
-	return e.write(ctx, Ordinary, func(w writer) error {
+	err = e.writer.write(ctx, func(w writer) error {
 		return errors.Join(w.do(ctx, `DELETE FROM nodes`, nil), w.do(ctx, `INSERT INTO nodes (id, host) VALUES ($1, $2)`, bind([]any{self.id, self.host})))
 	})
+	if err == nil && e.path != "" {
+		e.log, err = openLog(e.path+"-wal", e.writer.commits.Load)
+	}
+	return err
 }
 
 func (e *sqliteEngine) reader() querier { return e.readers }
 
 func (e *sqliteEngine) write(ctx context.Context, how Manner, work func(writer) error) error {
-	return e.writer.write(ctx, how, work)
+	if err := e.writer.write(ctx, work); err != nil || how == Repeatable || e.log == nil {
+		return err
+	}
+	return e.log.await()
 }
 
 func (e *sqliteEngine) snapshot(ctx context.Context, read func(Reader) error) error {
@@ -125,6 +137,9 @@ func (e *sqliteEngine) close() error {
 	err := e.readers.close()
 	if e.writer != nil {
 		err = errors.Join(err, e.writer.close())
+	}
+	if e.log != nil {
+		err = errors.Join(err, e.log.await(), e.log.close())
 	}
 	return errors.Join(err, e.release())
 }

@@ -124,8 +124,8 @@ const (
 	Ordinary Manner = iota
 	// Awaited is for a write whose acknowledgement a provider waits for. Room is kept for these.
 	Awaited
-	// Repeatable is for work that is simply done again if a loss of power undoes it. It
-	// outlasts the process, and reaches the disk with the next other write at the latest.
+	// Repeatable is for work that is simply done again if a loss of power, or a crash of
+	// PostgreSQL, undoes it. It reaches the disk with the next other write at the latest.
 	Repeatable
 )
 

@@ -80,7 +80,6 @@ func addTurn(tx *store.Tx, n, people int, question, answer string) error {
 	to := chat.Destination{To: person}
 	entry := store.Entry{Kind: store.KindMessage, Channel: FilledChannel, ThreadID: thread}
 	entry.Message = chat.Inbound{Key: fmt.Sprint("filled ", n), Sender: person, Trust: chat.Verified, Reply: to, Conversation: string(person), Text: question}
-	sent := store.Send{ID: id, Progress: store.Progress{State: store.Sent, Part: 1}}
 	return inOrder(
 		func() error { return tx.AddEntry(entry) },
 		func() error { return tx.Settle(id, id, chat.Answered, "") },
@@ -95,7 +94,13 @@ func addTurn(tx *store.Tx, n, people int, question, answer string) error {
 		func() error {
 			return tx.AddSend(store.Send{Kind: store.SendReply, Channel: FilledChannel, ThreadID: thread, TurnID: id, SendBody: store.SendBody{To: to, Text: answer}})
 		},
-		func() error { _, err := tx.SaveProgress(sent); return err },
+		func() error {
+			sent, err := tx.Send(id)
+			if sent.Progress = (store.Progress{State: store.Sent, Part: 1}); err == nil {
+				_, err = tx.SaveProgress(sent)
+			}
+			return err
+		},
 	)
 }
 
