@@ -1,6 +1,9 @@
 version: 2
 project_name: parley
 
+before:
+  hooks: [deploy/notices.sh NOTICES]
+
 builds:
   - main: ./cmd/parley
     env: [CGO_ENABLED=0]
@@ -14,7 +17,7 @@ archives:
   - formats: [tar.gz]
     name_template: "parley_{{ .Version }}_{{ .Os }}_{{ .Arch }}"
     wrap_in_directory: true
-    files: [LICENSE, README.md, docs, examples, deploy/parley.service]
+    files: [LICENSE, NOTICES, README.md, docs, examples, deploy/parley.service]
 
 checksum:
   name_template: checksums.txt

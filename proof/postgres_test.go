@@ -21,6 +21,8 @@ type postgres struct {
 	bin, dir string
 	owner    *syscall.Credential
 	under    []string
+	// settings are further options for the next start.
+	settings string
 	up       bool
 }
 
@@ -54,7 +56,7 @@ func newPostgres(t testing.TB, under ...string) *postgres {
 
 func (p *postgres) start() {
 	p.up = true
-	p.run(p.under, "pg_ctl", "-w", "-o", "-k "+p.dir+" -c listen_addresses= -c max_connections=300", "start")
+	p.run(p.under, "pg_ctl", "-w", "-o", "-k "+p.dir+" -c listen_addresses= -c max_connections=300 "+p.settings, "start")
 }
 
 // stop takes pg_ctl's modes: "fast" is orderly, and "immediate" is a crash.
