@@ -41,20 +41,15 @@ func BenchmarkPostgresLoad(b *testing.B) {
 // workOf returns what a server on this machine has done so far.
 func workOf(t testing.TB, conn *pgx.Conn) figures {
 	var (
-		statements, transactions, unflushed, logBytes, cpu float64
-		processes                                          []int
+		statements, transactions, logBytes, cpu float64
+		processes                               []int
 	)
-	must(t, conn.QueryRow(t.Context(), `SELECT sum(calls), coalesce(sum(calls) FILTER (WHERE query = 'BEGIN'), 0),
-			coalesce(sum(calls) FILTER (WHERE query LIKE '%synchronous_commit%'), 0), pg_current_wal_insert_lsn() - '0/0',
-			ARRAY(SELECT pid FROM pg_stat_activity)
-		FROM pg_stat_statements`).Scan(&statements, &transactions, &unflushed, &logBytes, &processes))
+	must(t, conn.QueryRow(t.Context(), `SELECT sum(calls), txid_current(), pg_current_wal_insert_lsn() - '0/0', ARRAY(SELECT pid FROM pg_stat_activity)
+		FROM pg_stat_statements WHERE query !~ '^(BEGIN|COMMIT|SET)'`).Scan(&statements, &transactions, &logBytes, &processes))
 	for _, pid := range processes {
 		if stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/schedstat", pid)); err == nil { // it may have ended
 			cpu += number(t, strings.Fields(string(stat))[0])
 		}
 	}
-	return figures{
-		"statements": statements, "transactions": transactions, "flushed-commits": transactions - unflushed,
-		"wal-KB": logBytes / 1000, "server-cpu-ms": ms(time.Duration(cpu)),
-	}
+	return figures{"queries": statements, "commits": transactions, "wal-KB": logBytes / 1000, "server-cpu-ms": ms(time.Duration(cpu))}
 }
