@@ -105,7 +105,14 @@ func (e *sqliteEngine) join(ctx context.Context, self *node) error {
 func (e *sqliteEngine) reader() querier { return e.readers }
 
 func (e *sqliteEngine) write(ctx context.Context, how Manner, work func(writer) error) error {
-	if err := e.writer.write(ctx, work); err != nil || how == Repeatable || e.log == nil {
+	if e.log == nil {
+		return e.writer.write(ctx, work)
+	}
+	// Writes that were kept and reported as failed would use up the attempts of sends never made.
+	if err := e.log.failed(); err != nil {
+		return err
+	}
+	if err := e.writer.write(ctx, work); err != nil || how == Repeatable {
 		return err
 	}
 	return e.log.await()

@@ -35,6 +35,13 @@ func openLog(path string, commits func() int64) (*logSyncer, error) {
 	return s, nil
 }
 
+// failed returns the failure of a sync, if there has been one.
+func (s *logSyncer) failed() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.failure
+}
+
 // await returns once every commit so far is on disk.
 func (s *logSyncer) await() error {
 	needed := s.commits()

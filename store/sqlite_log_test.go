@@ -53,3 +53,21 @@ func TestNoWriteSucceedsOnceASyncHasFailed(t *testing.T) {
 		}
 	})
 }
+
+// A sender that could record attempts, and never make them, would use them all up.
+func TestNothingIsWrittenOnceASyncHasFailed(t *testing.T) {
+	db, err := Open(t.Context(), filepath.Join(t.TempDir(), "parley.db"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer db.Close()
+	broken := errors.New("input/output error")
+	db.engine.(*sqliteEngine).log.sync = func() error { return broken }
+	for i, how := range []Manner{Awaited, Ordinary, Repeatable} {
+		ran := false
+		err := db.WriteAs(t.Context(), how, func(tx *Tx) error { ran = true; return tx.SaveSetting("a", "b") })
+		if !errors.Is(err, broken) || ran != (i == 0) {
+			t.Errorf("write %d: ran is %t, and the error %v", i, ran, err)
+		}
+	}
+}
