@@ -77,10 +77,10 @@ func (t *turn) takeSeat() error {
 // claimWithSeat is claim. Where the model has no room, it offers the thread to the other
 // nodes and waits, so that the first with room takes it.
 func (t *turn) claimWithSeat(ctx context.Context, threadID string) (early *ending, err error) {
-	if early, err = t.makeClaim(ctx, threadID); errors.Is(err, errNoRoom) {
+	if early, err = t.makeClaim(ctx, store.Repeatable, threadID); errors.Is(err, errNoRoom) {
 		t.g.offer()
 		if t.leave, err = t.agent.Enter(ctx); err == nil {
-			early, err = t.makeClaim(ctx, threadID)
+			early, err = t.makeClaim(ctx, store.Repeatable, threadID)
 		}
 	}
 	if errors.Is(err, errUnknown) {

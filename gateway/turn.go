@@ -3,6 +3,7 @@ package gateway
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -26,6 +27,9 @@ const (
 
 // forger reads the messages of a sender who failed their checks. Nobody has this id.
 const forger chat.ID = "(forged)"
+
+// errMustLast has a claim made again, to be on disk before a caller hears how the run ended.
+var errMustLast = errors.New("a run's ending must not be undone")
 
 // turn is one start of a thread's next turn.
 type turn struct {
@@ -147,8 +151,8 @@ func (t *turn) take(ctx context.Context, threadID string) error {
 
 // makeClaim returns the ending of a turn that needs no model, which it has committed
 // together with counting it against the caps.
-func (t *turn) makeClaim(ctx context.Context, threadID string) (early *ending, err error) {
-	err = t.g.commitAs(ctx, store.Repeatable, func(c *change) (err error) {
+func (t *turn) makeClaim(ctx context.Context, how store.Manner, threadID string) (early *ending, err error) {
+	err = t.g.commitAs(ctx, how, func(c *change) (err error) {
 		early, t.channel, t.run = nil, nil, nil
 		if t.claim, err = c.Claim(threadID, together); err != nil || t.claim == nil {
 			return err
@@ -159,8 +163,14 @@ func (t *turn) makeClaim(ctx context.Context, threadID string) (early *ending, e
 		if early.postponed > 0 {
 			return c.Release(t.claim)
 		}
+		if t.run != nil && how == store.Repeatable {
+			return errMustLast
+		}
 		return t.conclude(c, early, t.claim.Draft)
 	})
+	if errors.Is(err, errMustLast) {
+		return t.makeClaim(ctx, store.Ordinary, threadID)
+	}
 	return early, err
 }
 
