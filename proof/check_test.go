@@ -18,7 +18,7 @@ const (
 	inOrder        = "no thread is out of order"
 	rightPerson    = "nothing reaches the wrong person"
 	toolRunsOnce   = "no tool call is repeated"
-	repeatsAllowed = "a reply is repeated only once, where it cannot be looked up, and is marked"
+	repeatsAllowed = "a reply is repeated only where it cannot be looked up, is marked, and comes a third time only after a crash"
 )
 
 // breaches lists, by promise, how it was broken.
@@ -93,13 +93,33 @@ func (l *ledger) checkPrompts(b breaches) {
 	}
 }
 
+// count is how often a reply has arrived, or notices have for one person.
+type count struct {
+	all int
+	// upset counts the arrivals, from the third on, that had a fault since the one before.
+	upset, upsets int
+}
+
+func (c count) with(r reply) count {
+	if c.all++; c.all > 2 && r.upsets != c.upsets {
+		c.upset++
+	}
+	c.upsets = r.upsets
+	return c
+}
+
+// exceeds allows more than most after a crash, if a repeat was allowed in the first place.
+func (c count) exceeds(least, most int) bool {
+	return c.all > most && (most == least || c.all-c.upset > most)
+}
+
 // checkReplies counts the replies to each message, and the notices to each person.
-func (l *ledger) checkReplies(b breaches) (copies []int, notices map[chat.ID]int) {
-	copies, notices = make([]int, len(l.messages)), map[chat.ID]int{}
+func (l *ledger) checkReplies(b breaches) (copies []count, notices map[chat.ID]count) {
+	copies, notices = make([]count, len(l.messages)), map[chat.ID]count{}
 	newest := map[chat.ID]int{}
 	for _, r := range l.replies {
 		if len(r.answers) == 0 {
-			notices[r.to]++
+			notices[r.to] = notices[r.to].with(r)
 		}
 		for _, n := range r.answers {
 			m := l.messages[n]
@@ -107,18 +127,18 @@ func (l *ledger) checkReplies(b breaches) (copies []int, notices map[chat.ID]int
 				b.add(rightPerson, "the reply to %v went to %s", m, r.to)
 				continue
 			}
-			if copies[n] == 0 && n < newest[m.from] {
+			if copies[n].all == 0 && n < newest[m.from] {
 				b.add(inOrder, "a reply to %v came after that to %v", m, l.messages[newest[m.from]])
 			}
 			newest[m.from] = max(newest[m.from], n)
-			copies[n]++
+			copies[n] = copies[n].with(r)
 		}
 	}
 	return copies, notices
 }
 
 // checkDeliveries holds Parley's account of each turn's send against what arrived.
-func (l *ledger) checkDeliveries(b breaches, copies []int, notices map[chat.ID]int) {
+func (l *ledger) checkDeliveries(b breaches, copies []count, notices map[chat.ID]count) {
 	failedTurns := map[int64]bool{}
 	for _, m := range l.messages {
 		if len(m.stored) == 1 && m.stored[0].Outcome == chat.Failed {
@@ -146,25 +166,25 @@ func (l *ledger) checkDeliveries(b breaches, copies []int, notices map[chat.ID]i
 			least, most = 0, 0
 		}
 		counted[turn] = true
-		if n := copies[m.number]; n < least {
+		if n := copies[m.number]; n.all < least {
 			b.add(replyArrives, "%v got no reply", m)
-		} else if n > most {
-			b.add(repeatsAllowed, "%v got %d replies", m, n)
+		} else if n.exceeds(least, most) {
+			b.add(repeatsAllowed, "%v got %d replies", m, n.all)
 		}
 	}
 	checkNotices(b, notices, leastNotices, mostNotices)
 }
 
 // checkNotices goes by numbers, since all notices read the same.
-func checkNotices(b breaches, notices, least, most map[chat.ID]int) {
+func checkNotices(b breaches, notices map[chat.ID]count, least, most map[chat.ID]int) {
 	for person, n := range least {
-		if notices[person] < n {
-			b.add(replyArrives, "%s got %d notices of %d failed turns", person, notices[person], n)
+		if notices[person].all < n {
+			b.add(replyArrives, "%s got %d notices of %d failed turns", person, notices[person].all, n)
 		}
 	}
 	for person, n := range notices {
-		if n > most[person] {
-			b.add(repeatsAllowed, "%s got %d notices, of at most %d", person, n, most[person])
+		if n.exceeds(least[person], most[person]) {
+			b.add(repeatsAllowed, "%s got %d notices, of at most %d", person, n.all, most[person])
 		}
 	}
 }

@@ -40,6 +40,8 @@ type ledger struct {
 	messages []*message
 	// replies are in the order in which the providers took them.
 	replies []reply
+	// upsets rises as each fault of a node or a database begins, and as it ends.
+	upsets int
 	// prompts hold the messages in each request to the model.
 	prompts [][]int
 	// outages are times in which nothing could be stored.
@@ -65,6 +67,8 @@ type message struct {
 type reply struct {
 	to      chat.ID
 	answers []int
+	// upsets is the ledger's when it was taken.
+	upsets int
 }
 
 type period struct{ from, to time.Time }
@@ -121,7 +125,7 @@ func (l *ledger) acknowledge(delivery string) {
 // receive notes that a provider has taken a reply from Parley.
 func (l *ledger) receive(sent channeltest.Sent) {
 	answers := marks(sent.Text, answerMark)
-	l.update(func() { l.replies = append(l.replies, reply{sent.To, answers}) })
+	l.update(func() { l.replies = append(l.replies, reply{sent.To, answers, l.upsets}) })
 	l.each(answers, func(m *message) { m.answered.note() })
 }
 

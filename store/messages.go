@@ -26,15 +26,23 @@ type messageExtra struct {
 	Unverified bool              `json:"unverified,omitempty"`
 }
 
-type extraColumn struct{ to *chat.Message }
+// extraColumn decodes a writer's name once for a run of their messages.
+type extraColumn struct {
+	to    *chat.Message
+	text  string
+	extra messageExtra
+}
 
-func (c extraColumn) Scan(value any) error {
-	if value == "" {
+func (c *extraColumn) Scan(value any) (err error) {
+	text, _ := value.(string)
+	if text == "" {
 		return nil
 	}
-	var x messageExtra
-	err := fromJSON(&x).Scan(value)
-	m := c.to
+	x, m := &c.extra, c.to
+	if text != c.text || x.Files != nil || x.Calls != nil { // messages must not share those
+		c.text, c.extra = text, messageExtra{}
+		err = fromJSON(x).Scan(value)
+	}
 	m.AuthorName, m.Unverified, m.Files = x.AuthorName, x.Unverified, x.Files
 	m.Calls, m.Reasoning, m.CallID, m.Failed = x.Calls, x.Reasoning, x.CallID, x.Failed
 	return err
@@ -49,7 +57,7 @@ const usualWindow = 24
 // reflection on every row.
 func messageFields(m *Message) []any {
 	return []any{&m.ID, &m.TurnID, (*string)(&m.Role), (*string)(&m.Author), &readersColumn{to: &m.Readers},
-		timeColumn{&m.At}, extraColumn{&m.Message}, &m.Text}
+		timeColumn{&m.At}, &extraColumn{to: &m.Message}, &m.Text}
 }
 
 // readersColumn decodes a run of rows with the same readers once.

@@ -64,7 +64,7 @@ func refused(send store.Send, failure *channels.SendError, detail string, now ti
 		send.State, send.Due = store.Queued, now.Add(retry.Delay(send.Attempts, maxOperatorPause, failure.After))
 		send.Began = now // the wait for the operator does not count against the 24 hours
 	case channels.Uncertain:
-		// It stays in the state that a crash leaves it in, and is resolved alike.
+		// It stays in the state that a crash leaves it in, but for the time, and is resolved alike.
 		send.Due = now.Add(pause)
 	case channels.Temporary:
 		send.Due = now.Add(pause)
@@ -98,10 +98,11 @@ func lookLater(send store.Send, failure *channels.SendError, now time.Time) (sto
 	return send, failure.Passing() && now.Sub(send.Began) < lookFor
 }
 
-// doubted repeats a part that may have arrived, but only once.
+// doubted repeats a part that may have arrived, but only once. A repeat that a crash cut
+// short may never have been written, and so does not count, unless it keeps happening.
 func doubted(send store.Send, parts int) store.Send {
 	send.Uncertain = true
-	if send.Repeated {
+	if cutShort := send.Due.IsZero(); send.Repeated && (!cutShort || send.Attempts >= minAttempts) {
 		send.Detail = Unanswered
 		return taken(send, "", parts)
 	}

@@ -161,6 +161,21 @@ func TestSendAfterServerErrorsGoesOnAndIsMarked(t *testing.T) {
 	}
 }
 
+func TestAttemptsThatACrashCutsShortDoNotLoseTheSend(t *testing.T) {
+	for crashes, want := range map[int]int{3: 1, 1000: 0} {
+		o := &outlet{fail: func(_ string, attempt int) *channels.SendError {
+			if attempt <= crashes {
+				panic("no result is recorded")
+			}
+			return nil
+		}}
+		sends := deliver(t, o, nil, "a: hello")
+		if len(o.taken) != want || o.attempts["hello"] != min(crashes+1, 10) || !sends[0].Uncertain {
+			t.Errorf("with %d crashes, the provider took %v after %v of %+v", crashes, o.taken, o.attempts, sends)
+		}
+	}
+}
+
 func TestWaitForTheOperatorDoesNotUseUpTheRetries(t *testing.T) {
 	o := &outlet{fail: func(_ string, attempt int) *channels.SendError {
 		switch {
