@@ -23,11 +23,10 @@ func (g *Gateway) commitAs(ctx context.Context, how store.Manner, work func(*cha
 	var c change
 	err := g.db.WriteAs(ctx, how, func(tx *store.Tx) error {
 		c = change{Tx: tx, g: g}
+		tx.Committed = c.wake
 		return work(&c)
 	})
-	if err == nil {
-		c.wake()
-	} else if len(c.after) > 0 && !errors.Is(err, store.ErrStale) {
+	if err != nil && len(c.after) > 0 && !errors.Is(err, store.ErrStale) {
 		// The commit may have been made, and only its answer lost.
 		g.turns.Recheck()
 		g.recheckSends()

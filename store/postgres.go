@@ -83,6 +83,9 @@ func (e *postgresEngine) write(ctx context.Context, how Manner, work func(writer
 	}
 }
 
+// sync has nothing to do, since a commit waits for the disk.
+func (*postgresEngine) sync() error { return nil }
+
 func (e *postgresEngine) transact(ctx context.Context, begin []string, work func(writer) error) error {
 	conn, err := e.pool.Acquire(ctx)
 	if err != nil {

@@ -17,9 +17,6 @@ import (
 	"github.com/ncruces/go-sqlite3/vfs/memdb"
 )
 
-// logPages is how long the log grows before the writer stops to empty it, which takes three syncs.
-const logPages = "4000"
-
 // sqliteEngine has one writer, which commits in groups, and a pool of readers.
 type sqliteEngine struct {
 	// take keeps other processes out, if it can, until release.
@@ -84,7 +81,7 @@ func (e *sqliteEngine) join(ctx context.Context, self *node) error {
 		return cmp.Or(err, ErrInUse)
 	}
 	source := e.source + "&_pragma=journal_mode(wal)&_pragma=secure_delete(on)"
-	conn, err := openConnection(source + "&_pragma=synchronous(normal)&_pragma=wal_autocheckpoint(" + logPages + ")")
+	conn, err := openConnection(source + "&_pragma=synchronous(normal)")
 	if err != nil {
 		return err
 	}
@@ -104,16 +101,19 @@ func (e *sqliteEngine) join(ctx context.Context, self *node) error {
 
 func (e *sqliteEngine) reader() querier { return e.readers }
 
-func (e *sqliteEngine) write(ctx context.Context, how Manner, work func(writer) error) error {
-	if e.log == nil {
-		return e.writer.write(ctx, work)
-	}
+func (e *sqliteEngine) write(ctx context.Context, _ Manner, work func(writer) error) error {
 	// Writes that were kept and reported as failed would use up the attempts of sends never made.
-	if err := e.log.failed(); err != nil {
-		return err
+	if e.log != nil {
+		if err := e.log.failed(); err != nil {
+			return err
+		}
 	}
-	if err := e.writer.write(ctx, work); err != nil || how == Repeatable {
-		return err
+	return e.writer.write(ctx, work)
+}
+
+func (e *sqliteEngine) sync() error {
+	if e.log == nil {
+		return nil
 	}
 	return e.log.await()
 }

@@ -27,7 +27,9 @@ type engine interface {
 	// It returns ErrInUse if there is no room for another.
 	join(ctx context.Context, self *node) error
 	reader() querier
+	// write commits work. Unless it is Repeatable, it is on disk once sync has returned too.
 	write(ctx context.Context, how Manner, work func(writer) error) error
+	sync() error
 	// snapshot gives read the database as it is at one moment, for as long as that takes.
 	snapshot(ctx context.Context, read func(Reader) error) error
 	// backUp fills an empty file.
@@ -131,7 +133,18 @@ const (
 
 // WriteAs is Write in the given manner.
 func (s *Store) WriteAs(ctx context.Context, how Manner, work func(tx *Tx) error) error {
-	return s.engine.write(ctx, how, func(w writer) error { return work(&Tx{Reader{ctx, w}, w, s.node.id}) })
+	var tx *Tx
+	err := s.engine.write(ctx, how, func(w writer) error {
+		tx = &Tx{Reader: Reader{ctx, w}, writer: w, node: s.node.id}
+		return work(tx)
+	})
+	if err == nil && tx.Committed != nil {
+		tx.Committed()
+	}
+	if err != nil || how == Repeatable {
+		return err
+	}
+	return s.engine.sync()
 }
 
 // Reader runs queries.
@@ -142,6 +155,10 @@ type Reader struct {
 
 // Tx is a write transaction. It reads its own writes.
 type Tx struct {
+	// Committed, if work sets it, is called once others can read the commit. That may be
+	// before it is on disk, which it will be no later than any write that follows from it.
+	Committed func()
+
 	Reader
 	writer writer
 	node   string
