@@ -13,9 +13,9 @@ import (
 )
 
 const (
-	postgresConnections = 20
+	postgresConnections = 22
 	// ordinaryWrites leaves the rest of the connections to reads and Awaited writes.
-	ordinaryWrites   = 16
+	ordinaryWrites   = 18
 	deadlockDetected = "40P01"
 	maxTries         = 20
 	connectTimeout   = 10 * time.Second
