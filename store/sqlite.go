@@ -90,6 +90,11 @@ func (e *sqliteEngine) join(ctx context.Context, self *node) error {
 	if err := migrate(Reader{ctx, conn}, open, func() error { return nil }); err != nil {
 		return err
 	}
+	// Turns touch more different pages of a large database, so its log is emptied less often.
+	pages, err := one(Reader{ctx, conn}, single[int], `PRAGMA page_count`)
+	if err = cmp.Or(err, conn.conn.WALAutoCheckpoint(min(max(pages/8, 1000), 8000))); err != nil {
+		return err
+	}
 	err = e.writer.write(ctx, func(w writer) error {
 		return errors.Join(w.do(ctx, `DELETE FROM nodes`, nil), w.do(ctx, `INSERT INTO nodes (id, host) VALUES ($1, $2)`, bind([]any{self.id, self.host})))
 	})
