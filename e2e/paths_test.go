@@ -88,7 +88,8 @@ func TestEveryPathAnswersOnceWhatCameWhileStopped(t *testing.T) {
 	})
 }
 
-func TestEveryPathRepeatsADoubtfulSendAtMostOnce(t *testing.T) {
+// A repeat that a crash cuts short may never have been written, so it is made again.
+func TestEveryPathLooksUpOrRepeatsASendThatACrashCutShort(t *testing.T) {
 	onEveryPath(t, func(t *testing.T, s *site, p channeltest.Provider) {
 		s.start()
 		p.FailNext(channeltest.Held)
@@ -98,14 +99,13 @@ func TestEveryPathRepeatsADoubtfulSendAtMostOnce(t *testing.T) {
 		s.kill()
 		s.start()
 		copies := 1
-		canLookUp := strings.Contains(t.Name(), "slack") || strings.Contains(t.Name(), "twilio")
-		if !canLookUp {
+		if !canLookUp(t) {
 			expect(t, p, 0, "hello")
-			copies++
 			s.kill()
 			s.start()
+			copies = 3
 		}
-		equal(t, "marked uncertain", s.await(p.Person(0), 1, delivery(store.Sent)).Delivery.Uncertain, !canLookUp)
+		equal(t, "marked uncertain", s.await(p.Person(0), 1, delivery(store.Sent)).Delivery.Uncertain, !canLookUp(t))
 		for range 2 {
 			s.kill()
 			s.start()
@@ -113,6 +113,29 @@ func TestEveryPathRepeatsADoubtfulSendAtMostOnce(t *testing.T) {
 		s.stop()
 		equal(t, "copies", len(p.Sent().All()), copies)
 	})
+}
+
+func TestEveryPathRepeatsAnUnansweredSendAtMostOnce(t *testing.T) {
+	onEveryPath(t, func(t *testing.T, s *site, p channeltest.Provider) {
+		s.start()
+		p.FailNext(channeltest.Unanswered)
+		p.FailNext(channeltest.Unanswered)
+		p.Write(0, "hello")
+		equal(t, "marked uncertain", s.await(p.Person(0), 1, delivery(store.Sent)).Delivery.Uncertain, !canLookUp(t))
+		s.kill()
+		s.start()
+		s.stop()
+		copies := 2
+		if canLookUp(t) {
+			copies = 1
+		}
+		equal(t, "copies", len(p.Sent().All()), copies)
+	})
+}
+
+// canLookUp tells by the name of a path's test whether its provider can be asked about a send.
+func canLookUp(t *testing.T) bool {
+	return strings.Contains(t.Name(), "slack") || strings.Contains(t.Name(), "twilio")
 }
 
 func TestEveryPathRetriesWhatMayPassAndFailsTheRestVisibly(t *testing.T) {

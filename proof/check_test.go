@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"testing"
+	"time"
 
 	"parley/chat"
 	"parley/store"
@@ -18,7 +19,7 @@ const (
 	inOrder        = "no thread is out of order"
 	rightPerson    = "nothing reaches the wrong person"
 	toolRunsOnce   = "no tool call is repeated"
-	repeatsAllowed = "a reply is repeated only where it cannot be looked up, is marked, and comes a third time only after a crash"
+	repeatsAllowed = "a reply is repeated only where the delivery promise allows, and is marked"
 )
 
 // breaches lists, by promise, how it was broken.
@@ -95,23 +96,11 @@ func (l *ledger) checkPrompts(b breaches) {
 
 // count is how often a reply has arrived, or notices have for one person.
 type count struct {
-	all int
-	// upset counts the arrivals, from the third on, that had a fault since the one before.
-	upset, upsets int
+	all  int
+	last time.Time
 }
 
-func (c count) with(r reply) count {
-	if c.all++; c.all > 2 && r.upsets != c.upsets {
-		c.upset++
-	}
-	c.upsets = r.upsets
-	return c
-}
-
-// exceeds allows more than most after a crash, if a repeat was allowed in the first place.
-func (c count) exceeds(least, most int) bool {
-	return c.all > most && (most == least || c.all-c.upset > most)
-}
+func (c count) with(r reply) count { return count{c.all + 1, r.taken} }
 
 // checkReplies counts the replies to each message, and the notices to each person.
 func (l *ledger) checkReplies(b breaches) (copies []count, notices map[chat.ID]count) {
@@ -152,7 +141,11 @@ func (l *ledger) checkDeliveries(b breaches, copies []count, notices map[chat.ID
 			continue
 		}
 		turn, delivery := m.stored[0].TurnID, deliveryOf(m.stored[0])
-		least, most := allowedCopies(m.way, delivery)
+		last := copies[m.number].last
+		if failedTurns[turn] {
+			last = notices[m.from].last
+		}
+		least, most := l.allowedCopies(m.way, delivery, period{m.written.Time, last})
 		if !counted[turn] && delivery.State == store.Failed {
 			if rejected[m.way.name]++; rejected[m.way.name] > l.rejections[m.way.name] {
 				b.add(replyArrives, "more sends failed than the provider refused: %v", m)
@@ -168,7 +161,7 @@ func (l *ledger) checkDeliveries(b breaches, copies []count, notices map[chat.ID
 		counted[turn] = true
 		if n := copies[m.number]; n.all < least {
 			b.add(replyArrives, "%v got no reply", m)
-		} else if n.exceeds(least, most) {
+		} else if n.all > most {
 			b.add(repeatsAllowed, "%v got %d replies", m, n.all)
 		}
 	}
@@ -183,22 +176,26 @@ func checkNotices(b breaches, notices map[chat.ID]count, least, most map[chat.ID
 		}
 	}
 	for person, n := range notices {
-		if n.exceeds(least[person], most[person]) {
+		if n.all > most[person] {
 			b.add(repeatsAllowed, "%s got %d notices, of at most %d", person, n.all, most[person])
 		}
 	}
 }
 
-// allowedCopies bounds how often a send may arrive. One that was refused for good
-// may have arrived in an earlier attempt, if that was marked.
-func allowedCopies(w *way, d api.Delivery) (least, most int) {
+// allowedCopies bounds how often a send may arrive while it is under way. One that was
+// refused for good may have arrived in earlier attempts, if that was marked.
+func (l *ledger) allowedCopies(w *way, d api.Delivery, underWay period) (least, most int) {
 	if d.State != store.Failed {
-		least, most = 1, 1
+		least = 1
 	}
-	if d.Uncertain && !w.looksUp {
-		most++
+	switch {
+	case !d.Uncertain:
+		return least, least
+	case w.looksUp: // a node that wakes may finish a send that was looked for in vain
+		return least, least + underWay.overlaps(l.longFreezes)
+	default: // a repeat that is cut short is made again
+		return least, 2 + underWay.overlaps(l.upsets)
 	}
-	return least, most
 }
 
 // count returns how many of the ledger's messages fit.

@@ -12,12 +12,17 @@ import (
 )
 
 // soundLedger has all that a run may show. One person's messages 0 and 1 are merged,
-// 2 calls the tool and is answered twice and once more after a crash, and 3 fails. The provider refuses the reply
-// to another person's 4, and takes that to 5.
+// 2 calls the tool and is answered twice and once more after a crash, and 3 fails.
+// The provider refuses the reply to another person's 4, and takes that to 5.
 func soundLedger() *ledger {
 	began := time.Now()
+	early, late := began.Add(3*time.Second), began.Add(6*time.Second)
 	l := &ledger{
-		replies:    []reply{{"a", []int{0, 1}, 0}, {"a", []int{2}, 0}, {"a", []int{2}, 0}, {"a", nil, 0}, {"b", []int{5}, 0}, {"a", []int{2}, 1}},
+		replies: []reply{
+			{"a", []int{0, 1}, early}, {"a", []int{2}, early}, {"a", []int{2}, early},
+			{"a", nil, early}, {"b", []int{5}, early}, {"a", []int{2}, late},
+		},
+		upsets:     []period{{early.Add(time.Second), late.Add(-time.Second)}},
 		prompts:    [][]int{{0}, {0, 1}, {0, 1, 2}, {0, 1, 2, 3}, {4}, {4, 5}},
 		outages:    []period{{began, began.Add(time.Second)}},
 		rejections: map[string]int{"way": 1},
@@ -51,28 +56,30 @@ func TestEachCheckCanFail(t *testing.T) {
 		promise string
 		doctor  func(*ledger)
 	}{
-		"never acknowledged":        {hasOutcome, func(l *ledger) { l.messages[5].acknowledged = moment{} }},
-		"acknowledged and lost":     {hasOutcome, func(l *ledger) { l.messages[5].stored = nil }},
-		"stored twice":              {hasOutcome, func(l *ledger) { l.messages[5].stored = slices.Repeat(l.messages[5].stored, 2) }},
-		"left waiting":              {hasOutcome, func(l *ledger) { l.messages[5].stored[0].Outcome = "waiting" }},
-		"failed for no reason":      {hasOutcome, func(l *ledger) { l.messages[3].refused = false }},
-		"acknowledged in an outage": {storedFirst, func(l *ledger) { l.messages[0].acknowledged = l.messages[0].written }},
-		"reply lost":                {replyArrives, func(l *ledger) { l.replies = slices.Delete(l.replies, 4, 5) }},
-		"uncertain reply lost":      {replyArrives, func(l *ledger) { l.replies = slices.Delete(l.replies[:5], 1, 3) }},
-		"notice lost":               {replyArrives, func(l *ledger) { l.replies = slices.Delete(l.replies, 3, 4) }},
-		"merged and not read":       {replyArrives, func(l *ledger) { l.replies[0].answers = []int{1} }},
-		"send given up":             {replyArrives, func(l *ledger) { clear(l.rejections) }},
-		"replies swapped":           {inOrder, func(l *ledger) { l.replies[0], l.replies[1] = l.replies[1], l.replies[0] }},
-		"history swapped":           {inOrder, func(l *ledger) { l.prompts[2] = []int{1, 0, 2} }},
-		"twice in a prompt":         {inOrder, func(l *ledger) { l.prompts[2] = []int{0, 1, 1, 2} }},
-		"reply misdirected":         {rightPerson, func(l *ledger) { l.replies[2].to = "b" }},
-		"histories mixed":           {rightPerson, func(l *ledger) { l.prompts[5] = []int{3, 4, 5} }},
-		"tool called twice":         {toolRunsOnce, func(l *ledger) { l.messages[2].toolCalls++ }},
-		"repeat not marked":         {repeatsAllowed, func(l *ledger) { l.messages[2].stored[0].Delivery.Uncertain = false }},
-		"repeated twice":            {repeatsAllowed, func(l *ledger) { l.replies[5].upsets = 0 }},
-		"repeat not looked up":      {repeatsAllowed, func(l *ledger) { l.messages[2].way.looksUp = true }},
-		"notice repeated":           {repeatsAllowed, func(l *ledger) { l.replies = append(l.replies, l.replies[3]) }},
-		"failed and answered":       {repeatsAllowed, func(l *ledger) { l.replies = append(l.replies, reply{"a", []int{3}, 1}) }},
+		"never acknowledged":         {hasOutcome, func(l *ledger) { l.messages[5].acknowledged = moment{} }},
+		"acknowledged and lost":      {hasOutcome, func(l *ledger) { l.messages[5].stored = nil }},
+		"stored twice":               {hasOutcome, func(l *ledger) { l.messages[5].stored = slices.Repeat(l.messages[5].stored, 2) }},
+		"left waiting":               {hasOutcome, func(l *ledger) { l.messages[5].stored[0].Outcome = "waiting" }},
+		"failed for no reason":       {hasOutcome, func(l *ledger) { l.messages[3].refused = false }},
+		"acknowledged in an outage":  {storedFirst, func(l *ledger) { l.messages[0].acknowledged = l.messages[0].written }},
+		"reply lost":                 {replyArrives, func(l *ledger) { l.replies = slices.Delete(l.replies, 4, 5) }},
+		"uncertain reply lost":       {replyArrives, func(l *ledger) { l.replies = slices.Delete(l.replies[:5], 1, 3) }},
+		"notice lost":                {replyArrives, func(l *ledger) { l.replies = slices.Delete(l.replies, 3, 4) }},
+		"merged and not read":        {replyArrives, func(l *ledger) { l.replies[0].answers = []int{1} }},
+		"send given up":              {replyArrives, func(l *ledger) { clear(l.rejections) }},
+		"replies swapped":            {inOrder, func(l *ledger) { l.replies[0], l.replies[1] = l.replies[1], l.replies[0] }},
+		"history swapped":            {inOrder, func(l *ledger) { l.prompts[2] = []int{1, 0, 2} }},
+		"twice in a prompt":          {inOrder, func(l *ledger) { l.prompts[2] = []int{0, 1, 1, 2} }},
+		"reply misdirected":          {rightPerson, func(l *ledger) { l.replies[2].to = "b" }},
+		"histories mixed":            {rightPerson, func(l *ledger) { l.prompts[5] = []int{3, 4, 5} }},
+		"tool called twice":          {toolRunsOnce, func(l *ledger) { l.messages[2].toolCalls++ }},
+		"repeat not marked":          {repeatsAllowed, func(l *ledger) { l.messages[2].stored[0].Delivery.Uncertain = false }},
+		"repeated twice":             {repeatsAllowed, func(l *ledger) { l.replies[5].taken = l.replies[2].taken }},
+		"repeated twice in a crash":  {repeatsAllowed, func(l *ledger) { l.replies = append(l.replies, l.replies[5]) }},
+		"repeat not looked up":       {repeatsAllowed, func(l *ledger) { l.messages[2].way.looksUp = true }},
+		"repeated twice in a freeze": {repeatsAllowed, func(l *ledger) { l.messages[2].way.looksUp, l.longFreezes = true, l.upsets }},
+		"notice repeated":            {repeatsAllowed, func(l *ledger) { l.replies = append(l.replies, l.replies[3]) }},
+		"failed and answered":        {repeatsAllowed, func(l *ledger) { l.replies = append(l.replies, reply{to: "a", answers: []int{3}}) }},
 	} {
 		l := soundLedger()
 		c.doctor(l)

@@ -87,9 +87,7 @@ func runTrial(t *testing.T, p plan, faults []fault) {
 	for _, f := range schedule {
 		var admitting sync.WaitGroup
 		admitting.Go(func() { r.admit(step) })
-		r.update(func() { r.upsets++ })
-		f.inflict(r)
-		r.update(func() { r.upsets++ })
+		r.timed(&r.upsets, func() { f.inflict(r) })
 		r.suffered[f.name]++
 		if admitting.Wait(); t.Failed() {
 			break

@@ -40,9 +40,11 @@ func (r *trial) freezeBriefly() {
 // freezeLong has a node wake up holding work that others have done since.
 func (r *trial) freezeLong() {
 	r.freeze(func() {
-		replaced := time.After(replacedAfter)
-		r.awaitTakeover()
-		<-replaced
+		r.timed(&r.longFreezes, func() {
+			replaced := time.After(replacedAfter)
+			r.awaitTakeover()
+			<-replaced
+		})
 	})
 }
 
@@ -73,10 +75,10 @@ func (r *trial) awaitTakeover() {
 // outage is called while nothing can be stored. It gives every channel the chance to
 // acknowledge something.
 func (r *trial) outage() {
-	from := time.Now()
-	r.probe()
-	time.Sleep(500 * time.Millisecond)
-	r.update(func() { r.outages = append(r.outages, period{from, time.Now()}) })
+	r.timed(&r.outages, func() {
+		r.probe()
+		time.Sleep(500 * time.Millisecond)
+	})
 }
 
 func (r *trial) restart(server *postgres, mode string) {

@@ -40,8 +40,8 @@ type ledger struct {
 	messages []*message
 	// replies are in the order in which the providers took them.
 	replies []reply
-	// upsets rises as each fault of a node or a database begins, and as it ends.
-	upsets int
+	// upsets are the faults of nodes and databases. In longFreezes, a node was replaced and woke.
+	upsets, longFreezes []period
 	// prompts hold the messages in each request to the model.
 	prompts [][]int
 	// outages are times in which nothing could be stored.
@@ -67,11 +67,20 @@ type message struct {
 type reply struct {
 	to      chat.ID
 	answers []int
-	// upsets is the ledger's when it was taken.
-	upsets int
+	taken   time.Time
 }
 
 type period struct{ from, to time.Time }
+
+// overlaps counts the others that share some time with p.
+func (p period) overlaps(others []period) (n int) {
+	for _, other := range others {
+		if other.from.Before(p.to) && p.from.Before(other.to) {
+			n++
+		}
+	}
+	return n
+}
 
 // moment is the first time that something happened. Its time may be read once passed is closed.
 type moment struct {
@@ -90,6 +99,13 @@ func (l *ledger) update(change func()) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	change()
+}
+
+// timed adds the time that do takes to one of the ledger's lists.
+func (l *ledger) timed(list *[]period, do func()) {
+	from := time.Now()
+	do()
+	l.update(func() { *list = append(*list, period{from, time.Now()}) })
 }
 
 // add enters a message that is about to be written.
@@ -125,7 +141,7 @@ func (l *ledger) acknowledge(delivery string) {
 // receive notes that a provider has taken a reply from Parley.
 func (l *ledger) receive(sent channeltest.Sent) {
 	answers := marks(sent.Text, answerMark)
-	l.update(func() { l.replies = append(l.replies, reply{sent.To, answers, l.upsets}) })
+	l.update(func() { l.replies = append(l.replies, reply{sent.To, answers, time.Now()}) })
 	l.each(answers, func(m *message) { m.answered.note() })
 }
 

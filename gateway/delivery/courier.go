@@ -176,8 +176,9 @@ func (c *courier) resolve(ctx context.Context, send store.Send, parts []channels
 			return c.save(ctx, missing(send, time.Now()), "")
 		}
 	}
-	c.opts.Log.Warn("a send may or may not have arrived", "send", send.ID, "repeating", !send.Repeated)
-	return c.save(ctx, doubted(send, len(parts)), "")
+	next := doubted(send, len(parts))
+	c.opts.Log.Warn("a send may or may not have arrived", "send", send.ID, "repeating", next.Part == send.Part)
+	return c.save(ctx, next, "")
 }
 
 // save records progress. It holds on through store failures, because a result
