@@ -240,7 +240,7 @@ func TestBrokenChannelIsUnhealthyWhileOthersGoOn(t *testing.T) {
 	output, err := s.try("", "check")
 	equal(t, "check fails", err != nil, true)
 	contains(t, output, "FAULT    channel bad", "ok       channel good")
-	lacks(t, output+health[0].Problem+strings.Join(s.log.All(), "\n"), revoked)
+	lacks(t, output+health[0].Problem+s.logged(), revoked)
 }
 
 func TestKeywordFetchedLateDoesNotUndoANewerOne(t *testing.T) {

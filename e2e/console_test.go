@@ -58,7 +58,7 @@ func TestBrowserSignsInByLinkThenByPassword(t *testing.T) {
 	s.stop()
 	s.launch()
 	s.stop()
-	lacks(t, strings.Join(s.log.All(), "\n"), "/link/")
+	lacks(t, s.logged(), "/link/")
 }
 
 func TestPlaygroundShowsATurnAndTouchesNothingReal(t *testing.T) {

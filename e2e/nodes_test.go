@@ -146,7 +146,7 @@ func TestFrozenNodeThatWakesCommitsNothingStale(t *testing.T) {
 		tg.Write(n, text)
 		a.model.Requests.Next(t)
 	}
-	a.signal(syscall.SIGSTOP)
+	a.server.Signal(syscall.SIGSTOP)
 	stopped := time.Now()
 	close(frozen)
 	for n := range questions {
@@ -156,7 +156,7 @@ func TestFrozenNodeThatWakesCommitsNothingStale(t *testing.T) {
 		t.Errorf("the turns moved after %v", took)
 	}
 
-	a.signal(syscall.SIGCONT)
+	a.server.Signal(syscall.SIGCONT)
 	a.eventually("it had joined again", func() bool { return b.metric("parley_nodes") == 2 })
 	tg.Write(2, "awake?")
 	a.await(tg.Person(2), 1, delivery(store.Sent))

@@ -270,7 +270,7 @@ func TestLogsAreJSONAndHoldNoWordsOrSecrets(t *testing.T) {
 	s.stop()
 	contains(t, s.logged(), `"level":"ERROR","msg":"a turn failed"`, "a reply was not delivered")
 	lacks(t, s.logged(), "zq", modeltest.Key, telegramtest.Token, apiToken, shopKey)
-	for _, line := range s.log.All() {
+	for _, line := range s.server.Log() {
 		if regexp.MustCompile(`\bmsg\b`).MatchString(line) && !json.Valid([]byte(line)) {
 			t.Errorf("no JSON: %s", line)
 		}

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"strings"
 
-	"parley/channels/channeltest"
 	"parley/store/storetest"
 	"parley/web/api"
 )
@@ -27,15 +26,6 @@ func (s *site) startPair() *site {
 	other.launch()
 	return other
 }
-
-// takeWebhooks has the providers post to this node.
-func (s *site) takeWebhooks() {
-	for name, provider := range s.providers {
-		provider.Attach(channeltest.PublicURL+"/hooks/"+name, s.url+"/hooks/"+name)
-	}
-}
-
-func (s *site) logged() string { return strings.Join(s.log.All(), "\n") }
 
 func (s *site) awaitHealthyChannels() {
 	s.t.Helper()

@@ -11,18 +11,14 @@ import (
 	"parley/store/storetest"
 )
 
-func (s *site) reloads() int {
-	return strings.Count(strings.Join(s.log.All(), "\n"), "config reloaded")
-}
+const reloaded = "config reloaded"
 
 // change edits a file by hand, and waits for the server to have followed.
 func (s *site) change(name, old, replacement string) {
 	s.t.Helper()
-	before := s.reloads()
+	before := len(s.server.Logged(reloaded))
 	s.write(name, strings.Replace(s.read(name), old, replacement, 1))
-	for s.reloads() == before {
-		s.log.Next(s.t)
-	}
+	s.server.AwaitLogged(reloaded, before+1)
 }
 
 func TestHandEditTakesEffectAndABadOneDoesNot(t *testing.T) {
@@ -45,7 +41,7 @@ func TestHandEditTakesEffectAndABadOneDoesNot(t *testing.T) {
 	tg.Sent().Next(t)
 	contains(t, s.lastRequest().System, "You are the second.")
 	equal(t, "model calls", len(s.model.Requests.All()), 2)
-	equal(t, "connections", strings.Count(strings.Join(s.log.All(), "\n"), "channel connected"), 1)
+	equal(t, "connections", strings.Count(s.logged(), "channel connected"), 1)
 
 	other := telegramtest.New(t)
 	s.write("parley.yaml", strings.Replace(s.read("parley.yaml"), tg.URL, other.URL, 1))
@@ -67,14 +63,12 @@ func TestReloadsUnderLoadLoseAndRepeatNothing(t *testing.T) {
 			}
 			// A slash at the end of the URL makes it a new adapter.
 			s.write("parley.yaml", strings.NewReplacer(tg.URL+`/"`, tg.URL+`"`, tg.URL+`"`, tg.URL+`/"`).Replace(s.read("parley.yaml")))
-			before := s.reloads()
-			s.signal(syscall.SIGHUP)
+			before := len(s.server.Logged(reloaded))
+			s.server.Signal(syscall.SIGHUP)
 			for range people {
 				tg.Sent().Next(t)
 			}
-			for s.reloads() == before {
-				s.log.Next(t)
-			}
+			s.server.AwaitLogged(reloaded, before+1)
 		}
 		s.stop()
 		seen := map[string]bool{}

@@ -1,15 +1,12 @@
 package e2e
 
 import (
-	"bufio"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"syscall"
 	"testing"
 
 	"parley/agent/model/modeltest"
@@ -34,9 +31,7 @@ type site struct {
 	channels  []string
 	providers map[string]channeltest.Provider
 
-	server *exec.Cmd
-	exited chan error
-	log    *channeltest.Queue[string]
+	server *node.Process
 	url    string
 	// shopLog is what the examples' shop prints.
 	shopLog channeltest.Queue[string]
@@ -136,12 +131,8 @@ func (s *site) start() {
 func (s *site) connect() {
 	s.t.Helper()
 	s.launch()
-	for name, provider := range s.providers {
-		provider.Attach(channeltest.PublicURL+"/hooks/"+name, s.url+"/hooks/"+name)
-	}
-	for strings.Count(strings.Join(s.log.All(), "\n"), "channel connected") < len(s.channels) {
-		s.log.Next(s.t)
-	}
+	s.takeWebhooks()
+	s.server.AwaitLogged("channel connected", len(s.channels))
 }
 
 // launch starts "parley serve" on whatever is in the folder.
@@ -153,80 +144,25 @@ func (s *site) launch() {
 
 func (s *site) awaitServing() {
 	s.t.Helper()
-	s.url = regexp.MustCompile(`url=(\S+)`).FindStringSubmatch(s.awaitLog("msg=serving"))[1]
+	s.server.AwaitServing()
+	s.url = s.server.URL
 }
 
 // spawn is launch without the wait.
 func (s *site) spawn() {
 	s.t.Helper()
-	server, log, exited := s.command("serve"), &channeltest.Queue[string]{}, make(chan error, 1)
-	output, err := server.StdoutPipe()
-	if err != nil {
-		s.t.Fatal(err)
-	}
-	server.Stderr = server.Stdout
-	if err := server.Start(); err != nil {
-		s.t.Fatal(err)
-	}
-	go func() {
-		for lines := bufio.NewScanner(output); lines.Scan(); {
-			log.Add(lines.Text())
-		}
-		exited <- server.Wait()
-		log.Add("(exited)")
-	}()
-	s.server, s.log, s.exited = server, log, exited
-	s.t.Cleanup(func() {
-		if s.server == server {
-			s.kill()
-		}
-		if s.t.Failed() {
-			s.t.Log("the server's log:\n" + strings.Join(log.All(), "\n"))
-		}
-	})
+	s.server = node.Spawn(s.t, s.command("serve"))
 }
 
-// awaitLog returns the first line of the running server's log that contains text.
-func (s *site) awaitLog(text string) string {
-	s.t.Helper()
-	for {
-		for _, line := range s.log.All() {
-			if strings.Contains(line, text) {
-				return line
-			}
-			if line == "(exited)" {
-				s.t.Fatalf("the server exited without logging %q", text)
-			}
-		}
-		s.log.Next(s.t)
+// takeWebhooks has the providers post to this node.
+func (s *site) takeWebhooks() {
+	for name, provider := range s.providers {
+		provider.Attach(channeltest.PublicURL+"/hooks/"+name, s.url+"/hooks/"+name)
 	}
 }
 
-func (s *site) signal(signal syscall.Signal) {
-	s.t.Helper()
-	if err := s.server.Process.Signal(signal); err != nil {
-		s.t.Errorf("the server is not running: %v", err)
-	}
-}
+func (s *site) logged() string { return strings.Join(s.server.Log(), "\n") }
 
-func (s *site) kill() {
-	s.t.Helper()
-	s.signal(syscall.SIGKILL)
-	<-s.exited
-	s.server = nil
-}
-
-// stop drains the server, so that afterwards everything it had to send has been sent.
-func (s *site) stop() {
-	s.t.Helper()
-	s.signal(syscall.SIGTERM)
-	s.awaitExit()
-}
-
-func (s *site) awaitExit() {
-	s.t.Helper()
-	if err := <-s.exited; err != nil {
-		s.t.Errorf("the server ended with: %v", err)
-	}
-	s.server = nil
-}
+func (s *site) awaitLog(text string) string { s.t.Helper(); return s.server.AwaitLog(text) }
+func (s *site) kill()                       { s.t.Helper(); s.server.Kill() }
+func (s *site) stop()                       { s.t.Helper(); s.server.Stop() }

@@ -100,7 +100,7 @@ func TestOutOfCreditGivesOneNeutralNotice(t *testing.T) {
 	s.stop()
 	equal(t, "notices", len(tg.Sent().All()), 1)
 	equal(t, "model calls", len(s.model.Requests.All()), 1)
-	lacks(t, strings.Join(s.log.All(), "\n"), "my private words", modeltest.Key)
+	lacks(t, s.logged(), "my private words", modeltest.Key)
 }
 
 func TestPassingModelFailuresAreRetried(t *testing.T) {
@@ -176,9 +176,9 @@ func TestSigtermFinishesTheTurnInHand(t *testing.T) {
 	s.start()
 	tg.Write(0, "last words")
 	s.model.Requests.Next(t)
-	s.signal(syscall.SIGTERM)
+	s.server.Signal(syscall.SIGTERM)
 	s.awaitLog("finishing the work in hand")
 	close(open)
-	s.awaitExit()
+	s.server.AwaitExit()
 	equal(t, "replies", len(tg.Sent().All()), 1)
 }

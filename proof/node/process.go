@@ -39,6 +39,14 @@ type Process struct {
 // Start returns once cmd is serving. It is killed when the test ends.
 func Start(t testing.TB, cmd *exec.Cmd) *Process {
 	t.Helper()
+	p := Spawn(t, cmd)
+	p.AwaitServing()
+	return p
+}
+
+// Spawn is Start without the wait, and leaves URL empty.
+func Spawn(t testing.TB, cmd *exec.Cmd) *Process {
+	t.Helper()
 	output, err := cmd.StdoutPipe()
 	if err != nil {
 		t.Fatal(err)
@@ -62,9 +70,14 @@ func Start(t testing.TB, cmd *exec.Cmd) *Process {
 			t.Logf("the log of process %d:\n%s", p.PID, strings.Join(log[max(0, len(log)-shownLines):], "\n"))
 		}
 	})
+	return p
+}
+
+// AwaitServing sets URL once it serves.
+func (p *Process) AwaitServing() {
+	p.t.Helper()
 	_, rest, _ := strings.Cut(p.AwaitLog("msg=serving"), "url=")
 	p.URL, _, _ = strings.Cut(rest, " ")
-	return p
 }
 
 func (p *Process) add(line string) {
@@ -82,18 +95,27 @@ func (p *Process) Log() []string {
 	return slices.Clone(p.log)
 }
 
+// Logged returns the lines of its log that contain text.
+func (p *Process) Logged(text string) []string {
+	return slices.DeleteFunc(p.Log(), func(line string) bool { return !strings.Contains(line, text) })
+}
+
 // AwaitLog returns the first line of its log that contains text.
 func (p *Process) AwaitLog(text string) string {
+	p.t.Helper()
+	return p.AwaitLogged(text, 1)[0]
+}
+
+// AwaitLogged is Logged, once there are at least n.
+func (p *Process) AwaitLogged(text string, n int) []string {
 	p.t.Helper()
 	for deadline := time.After(channeltest.Patience); ; {
 		p.mu.Lock()
 		logged := p.logged
 		p.mu.Unlock()
 		exited := p.Exited()
-		for _, line := range p.Log() {
-			if strings.Contains(line, text) {
-				return line
-			}
+		if lines := p.Logged(text); len(lines) >= n {
+			return lines
 		}
 		if exited {
 			p.t.Fatalf("process %d exited without logging %q", p.PID, text)
