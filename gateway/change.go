@@ -10,7 +10,8 @@ import (
 // change is a write transaction that knows whom to wake once it is committed.
 type change struct {
 	*store.Tx
-	g     *Gateway
+	g *Gateway
+	// after may be called before the commit is on disk, so none may tell anyone outside of it.
 	after []func()
 }
 

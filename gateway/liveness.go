@@ -168,7 +168,7 @@ func (l *liveness) draft() {
 	news := l.hasNews()
 	l.awaitsNews = !news
 	l.mu.Unlock()
-	if !news || (l.ch.signals.Allow() && !l.showDraft()) {
+	if !news || (l.ch.signals.Allow() && (!l.secure() || !l.showDraft())) {
 		return
 	}
 	l.mu.Lock()
@@ -181,6 +181,19 @@ func (l *liveness) draft() {
 func (l *liveness) hasNews() bool {
 	text := strings.TrimSpace(l.text)
 	return l.text != l.shown && text != "" && text[0] != '{' && !strings.HasPrefix(text, "```")
+}
+
+// secure puts the message and the claim on disk, as they must be before anyone
+// sees an answer. It reports whether they are.
+func (l *liveness) secure() bool {
+	l.mu.Lock()
+	first, handle := l.shown == "", l.handle
+	l.mu.Unlock()
+	return !first || l.saveDraft(l.ctx, handle) == nil
+}
+
+func (l *liveness) saveDraft(ctx context.Context, handle string) error {
+	return l.ch.g.db.Write(ctx, func(tx *store.Tx) error { return tx.SaveDraft(l.claim, handle) })
 }
 
 // showDraft reports whether to go on.
@@ -212,7 +225,7 @@ func (l *liveness) showDraft() bool {
 	case ended && handle != "":
 		_ = l.drafter.WithdrawDraft(ctx, l.to, handle)
 	case handle != old:
-		_ = l.ch.g.db.Write(ctx, func(tx *store.Tx) error { return tx.SaveDraft(l.claim, handle) })
+		_ = l.saveDraft(ctx, handle)
 	}
 	return err == nil
 }

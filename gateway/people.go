@@ -52,35 +52,44 @@ func (g *Gateway) SetOptOut(ctx context.Context, channel string, id chat.ID, out
 // Erase removes all that is held on a person, under each of their ids, which it
 // returns. Only what keeps their opt-outs in force stays.
 func (g *Gateway) Erase(ctx context.Context, id chat.ID) (erased chat.Readers, err error) {
-	err = g.commit(ctx, func(c *change) error {
-		person, err := people.Find(c.Reader, id)
+	var dismissed []string
+	err = g.db.Write(ctx, func(tx *store.Tx) error {
+		person, err := people.Find(tx.Reader, id)
 		if err != nil {
 			return err
 		}
-		erased = person.IDs
+		erased, dismissed = person.IDs, nil
 		for _, id := range erased {
-			if err := c.dismissCallers(id); err != nil {
+			keys, err := waitingRuns(tx.Reader, id)
+			if err != nil {
 				return err
 			}
-			if err := c.Erase(id); err != nil {
+			dismissed = append(dismissed, keys...)
+			if err := tx.Erase(id); err != nil {
 				return err
 			}
 		}
 		return nil
 	})
-	return erased, err
+	if err != nil {
+		return nil, err
+	}
+	for _, key := range dismissed {
+		g.callers.answer(key, Result{Message: "The run failed.", Error: "its user was erased"})
+	}
+	return erased, nil
 }
 
-// dismissCallers has the waiting API runs of a user answered.
-func (c *change) dismissCallers(user chat.ID) error {
-	entries, err := c.EntriesFrom(user, math.MaxInt32)
+// waitingRuns returns the keys of a user's API runs that have not ended.
+func waitingRuns(r store.Reader, user chat.ID) (keys []string, err error) {
+	entries, err := r.EntriesFrom(user, math.MaxInt32)
 	for _, e := range entries {
 		if e.Kind != store.KindRun || e.Outcome != "" {
 			continue
 		}
 		if run, err := decodeRun(e.Run); err == nil {
-			c.after = append(c.after, func() { c.g.callers.answer(run.Key, Result{Message: "The run failed.", Error: "its user was erased"}) })
+			keys = append(keys, run.Key)
 		}
 	}
-	return err
+	return keys, err
 }
