@@ -44,7 +44,7 @@ func (g *Gateway) preferencesOf(r store.Reader, id chat.ID) (people.Preferences,
 // permit is the channel's delivery.Options.Permit.
 func (ch *channel) permit(tx *store.Tx, send store.Send, part channels.Part) (verdict delivery.Verdict, err error) {
 	if send.Withdrawn {
-		if send.Part == 0 && !send.Repeated {
+		if send.Part == 0 && send.Repeats == 0 {
 			err = tx.HideReply(send)
 		}
 		return delivery.Verdict{Reason: "withdrawn, since staff took over"}, err

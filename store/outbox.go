@@ -87,11 +87,11 @@ type Progress struct {
 	State SendState
 	Due   time.Time
 	// Part is the index of the part in hand. Attempts counts the tries at it, Began
-	// is the time of the first, and Repeated is true if one may have arrived.
+	// is the time of the first, and Repeats counts those that followed one of unknown result.
 	Part     int
 	Attempts int
 	Began    time.Time
-	Repeated bool
+	Repeats  int
 	// Uncertain is true if some part may have arrived twice, or not at all.
 	Uncertain  bool
 	ProviderID string
@@ -123,7 +123,7 @@ const sendColumns = `id, kind, channel, thread_id, turn_id, nonce, queued_at, bo
 
 func sendFields(s *Send) []any {
 	return []any{&s.ID, &s.Kind, &s.Channel, &s.ThreadID, &s.TurnID, &s.Nonce, timeColumn{&s.Queued}, fromJSON(&s.SendBody),
-		&s.State, timeColumn{&s.Due}, &s.Part, &s.Attempts, timeColumn{&s.Began}, &s.Repeated, &s.Uncertain, &s.ProviderID, &s.Detail,
+		&s.State, timeColumn{&s.Due}, &s.Part, &s.Attempts, timeColumn{&s.Began}, &s.Repeats, &s.Uncertain, &s.ProviderID, &s.Detail,
 		&s.Receipt, &s.ReceiptDetail, &s.Withdrawn, &s.version, &s.node}
 }
 
@@ -180,7 +180,7 @@ func (tx *Tx) SaveProgress(s Send) (Send, error) {
 		WHERE id = $1 AND version = $2 AND nonce = $15 AND (withdrawn = 0 OR $5 <> 'sending')
 			AND NOT EXISTS (SELECT 1 FROM nodes WHERE nodes.id = outbox.node AND nodes.id <> $3)`,
 		s.ID, s.version, tx.node, node, string(s.State), s.Done(), s.Due,
-		s.Part, s.Attempts, s.Repeated, s.Uncertain, s.ProviderID, s.Detail, s.Began, s.Nonce)
+		s.Part, s.Attempts, s.Repeats, s.Uncertain, s.ProviderID, s.Detail, s.Began, s.Nonce)
 	s.version++
 	return s, err
 }

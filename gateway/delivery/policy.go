@@ -13,6 +13,8 @@ const (
 	// It needs some attempts too, for when Parley was stopped for that long.
 	giveUpAfter = 24 * time.Hour
 	minAttempts = 10
+	// maxRepeats ends a send that crashes cut short every time, since it may be their cause.
+	maxRepeats = 9
 	// lookFor is how long a provider that is out of reach is asked about a doubtful send.
 	lookFor          = time.Hour
 	maxPause         = 2 * time.Minute
@@ -70,7 +72,7 @@ func refused(send store.Send, failure *channels.SendError, detail string, now ti
 		send.Due = now.Add(pause)
 		if send = requeued(send, send.Due); !send.Done() && failure.MayHaveArrived() {
 			// It is looked up or marked like an uncertain send, but its repeats do not run out.
-			send.State, send.Repeated = store.Sending, false
+			send.State, send.Repeats = store.Sending, 0
 		}
 	}
 	return send
@@ -102,11 +104,11 @@ func lookLater(send store.Send, failure *channels.SendError, now time.Time) (sto
 // short may never have been written, and so does not count, unless it keeps happening.
 func doubted(send store.Send, parts int) store.Send {
 	send.Uncertain = true
-	if cutShort := send.Due.IsZero(); send.Repeated && (!cutShort || send.Attempts >= minAttempts) {
+	if cutShort := send.Due.IsZero(); send.Repeats > 0 && (!cutShort || send.Repeats >= maxRepeats) {
 		send.Detail = Unanswered
 		return taken(send, "", parts)
 	}
-	send.State, send.Due, send.Repeated = store.Queued, time.Time{}, true
+	send.State, send.Due, send.Repeats = store.Queued, time.Time{}, send.Repeats+1
 	send.Detail = "an attempt of unknown result was repeated, so it may have arrived twice"
 	return send
 }

@@ -176,6 +176,21 @@ func TestAttemptsThatACrashCutsShortDoNotLoseTheSend(t *testing.T) {
 	}
 }
 
+func TestRefusalsDoNotUseUpTheRepeatsAfterACrash(t *testing.T) {
+	o := &outlet{fail: func(_ string, attempt int) *channels.SendError {
+		switch {
+		case attempt <= 20:
+			return &channels.SendError{Class: channels.NeedsOperator}
+		case attempt <= 23:
+			panic("no result is recorded")
+		}
+		return nil
+	}}
+	if sends := deliver(t, o, nil, "a: hello"); len(o.taken) != 1 {
+		t.Errorf("the provider took %v of %+v", o.taken, sends)
+	}
+}
+
 func TestWaitForTheOperatorDoesNotUseUpTheRetries(t *testing.T) {
 	o := &outlet{fail: func(_ string, attempt int) *channels.SendError {
 		switch {
