@@ -33,6 +33,7 @@ func TestStarterWorksWithNothing(t *testing.T) {
 	s.awaitLog("no language model")
 	s.awaitLog(" chat")
 	contains(t, s.run("ask", "How do I set up a Telegram bot?"), "telegram.md", "no language model")
+	contains(t, s.run("ask", "What is Parley?"), "puts an AI agent behind")
 	s.run("ask", "Please remember that my locker code is 4417")
 	contains(t, s.run("ask", "What do you remember?"), "my locker code is 4417")
 	lacks(t, s.run("ask", "--user", "other", "What do you remember?"), "4417")
@@ -44,7 +45,7 @@ func TestStarterWorksWithNothing(t *testing.T) {
 	equal(t, "status", status, 200)
 	s.stop()
 	equal(t, "the token after a restart", strings.TrimSpace(s.run("token")), token)
-	lacks(t, strings.Join(s.log.All(), "\n"), token)
+	lacks(t, s.logged(), token)
 }
 
 func TestStarterUsesAKeyFromTheEnvironmentAndNeverFallsBack(t *testing.T) {

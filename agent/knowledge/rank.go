@@ -25,6 +25,8 @@ const (
 	// nearness is the most terms between two of a question's that counts as a phrase.
 	nearness     = 2
 	phraseWeight = 0.4
+	// headingBonus favours a passage whose heading is the question, as in a list of questions.
+	headingBonus = 1.5
 	// A passage that scores below this share of the best one is noise.
 	leastShare = 0.25
 )
@@ -114,6 +116,8 @@ func (d *describer) describe(place, text string) store.KnowledgePassage {
 type ranker struct {
 	index map[string]int // of each term in worth
 	worth []float64
+	// question is the terms as a field of a passage would hold them.
+	question string
 }
 
 // newRanker weighs each term by its rarity among all the agent's passages.
@@ -130,10 +134,12 @@ func newRanker(asked []terms.Term, postings [][]int64, most, passages int) ranke
 		having[i/tiers] += n
 		total = max(total, having[i/tiers])
 	}
+	texts := make([]string, len(asked))
 	for i, t := range asked {
-		r.index[t.Text] = i
+		r.index[t.Text], texts[i] = i, t.Text
 		r.worth[i] = t.Weight() * math.Log(1+(total-having[i]+0.5)/(having[i]+0.5))
 	}
+	r.question = strings.Join(texts, " ")
 	return r
 }
 
@@ -181,8 +187,11 @@ func (r ranker) score(p store.KnowledgePassage) float64 {
 	mentions := make([]float64, len(r.worth))
 	lastAt := make([]int, len(r.worth))
 	follows := make([]bool, len(r.worth))
-	field, at := 0, 0
+	field, at, factor := 0, 0, 1.0
 	for line := range strings.Lines(p.Terms) {
+		if field == headingField && strings.TrimSpace(line) == r.question {
+			factor = headingBonus
+		}
 		weight := occurrence(field, p.Text)
 		at += nearness + 1
 		for text := range strings.FieldsSeq(line) {
@@ -202,7 +211,7 @@ func (r ranker) score(p store.KnowledgePassage) float64 {
 			score += phraseWeight * min(worth, r.worth[i-1])
 		}
 	}
-	return score
+	return factor * score
 }
 
 // rank orders the passages that are relevant, best first.
