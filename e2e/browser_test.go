@@ -146,7 +146,12 @@ func (b browser) path() string { return evaluate[string](b, "location.pathname")
 // shows waits for a text to appear on the page as it is, with no reload.
 func (b browser) shows(text string) {
 	b.t.Helper()
-	result(b, chromedp.Poll[bool]("document.body.textContent.includes("+jsString(text)+")", chromedp.WithPollingMutation(), chromedp.WithPollingTimeout(channeltest.Patience)))
+	// chromedp.Poll may still address the page before, just after a new one has loaded.
+	result(b, chromedp.Evaluate[bool](`new Promise(shown => {
+		const look = () => document.body.textContent.includes(`+jsString(text)+`) && shown(true);
+		new MutationObserver(look).observe(document, {subtree: true, childList: true, characterData: true});
+		look();
+	})`, chromedp.EvalAwaitPromise))
 }
 
 func (s *site) read(name string) string {
