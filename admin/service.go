@@ -86,6 +86,7 @@ func (s *Service) Serve(ctx context.Context, url string) error {
 		}})
 	})
 	s.every(vigilInterval, "the staff could not be alerted", s.raiseAlerts)
+	s.every(cutOffInterval, "this node is cut off from its database, and keeps trying", func(context.Context) error { return s.Store.CutOff() })
 	s.every(choreInterval, "the charts could not be brought up to date", s.FlushTally)
 	s.every(choreInterval, "messages could not be indexed for search", s.indexMessages)
 	s.every(time.Minute, "", func(context.Context) error { s.Playground.Expire(); return nil })

@@ -9,11 +9,13 @@ import (
 
 	"golang.org/x/sync/singleflight"
 
+	"parley/gateway"
 	"parley/store"
 )
 
 const (
-	vigilInterval = time.Second
+	vigilInterval  = time.Second
+	cutOffInterval = 5 * time.Second
 	// stuckAfter is a little more than one turn may take.
 	stuckAfter = 6 * time.Minute
 	// The staff hear of a channel that has been down for so long, and of work that has waited.
@@ -87,13 +89,7 @@ func (s *Service) raiseAlerts(ctx context.Context) (err error) {
 		v.told, v.downSince = map[string]time.Time{}, map[string]time.Time{}
 	}
 	alerts := s.Tally.TakeTrouble()
-	for _, h := range n.Gateway.Health() {
-		if h.Healthy || v.downSince[h.Name].IsZero() {
-			v.downSince[h.Name] = now
-		} else if now.Sub(v.downSince[h.Name]) > downAfter {
-			alerts["channel "+h.Name] = fmt.Sprintf("Channel %s is not working: %s", h.Name, h.Problem)
-		}
-	}
+	v.downAlerts(alerts, n.Gateway.Health(), now)
 	if trouble := s.Trouble(); trouble != "" {
 		alerts["config"] = "The config in force is not the file's. The console says why."
 	}
@@ -113,6 +109,16 @@ func (s *Service) raiseAlerts(ctx context.Context) (err error) {
 		}
 	}
 	return err
+}
+
+func (v *vigil) downAlerts(alerts map[string]string, channels []gateway.Health, now time.Time) {
+	for _, h := range channels {
+		if h.Healthy || v.downSince[h.Name].IsZero() {
+			v.downSince[h.Name] = now
+		} else if now.Sub(v.downSince[h.Name]) > downAfter {
+			alerts["channel "+h.Name] = fmt.Sprintf("Channel %s is not working: %s", h.Name, h.Problem)
+		}
+	}
 }
 
 func lateAlerts(alerts map[string]string, b store.Backlog, running time.Duration, now time.Time) {

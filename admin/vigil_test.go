@@ -1,9 +1,11 @@
 package admin
 
 import (
+	"strings"
 	"testing"
 	"time"
 
+	"parley/gateway"
 	"parley/store"
 )
 
@@ -25,6 +27,20 @@ func TestOnlyAQueueThatStandsStillIsStuck(t *testing.T) {
 		lateAlerts(alerts, backlog, now.Sub(c.started), now)
 		if err := stuck(backlog, c.started, now); (err != nil) != c.stuck || (len(alerts) > 0) != c.late {
 			t.Errorf("%s: got %v and %v", name, err, alerts)
+		}
+	}
+}
+
+func TestStaffHearOnlyOfAChannelThatStaysDown(t *testing.T) {
+	v, began := vigil{downSince: map[string]time.Time{}}, time.Now()
+	for _, look := range []struct {
+		second         int
+		healthy, alert bool
+	}{{second: 0}, {second: 50}, {second: 55, healthy: true}, {second: 110}, {second: 120, alert: true}, {second: 121, healthy: true}} {
+		alerts := map[string]string{}
+		v.downAlerts(alerts, []gateway.Health{{Name: "tg", Healthy: look.healthy, Problem: "revoked"}}, began.Add(time.Duration(look.second)*time.Second))
+		if strings.Contains(alerts["channel tg"], "revoked") != look.alert {
+			t.Errorf("after %d s: got %v", look.second, alerts)
 		}
 	}
 }

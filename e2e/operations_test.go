@@ -153,6 +153,7 @@ func TestNodeIsNotReadyWhileItCannotWrite(t *testing.T) {
 	equal(t, "status of /healthz", s.client().get("/healthz").status, 200)
 	s.write("fixed.yaml", strings.Replace(s.read("parley.yaml"), "127.0.0.1:0", strings.TrimPrefix(s.url, "http://"), 1))
 	contains(t, s.fail("health", "--config", "fixed.yaml"), "not ready: the database cannot be written")
+	contains(t, s.awaitLog("cut off from its database"), "frozen")
 	_, err = db.Exec(`ALTER TABLE nodes DROP CONSTRAINT frozen`)
 	equal(t, "error", err, nil)
 	s.eventually("it was ready again", func() bool { return s.client().get("/readyz").status == 200 })

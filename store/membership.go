@@ -130,7 +130,8 @@ func (m *member) disconnect() {
 func (m *member) run(ctx context.Context) {
 	for looked := time.Now(); ctx.Err() == nil; {
 		missed := m.session == nil
-		if err := m.round(ctx); err != nil {
+		err := m.round(ctx)
+		if m.self.cutOff.Store(&err); err != nil {
 			m.disconnect()
 			_ = retry.Wait(ctx, beatInterval/5)
 			continue

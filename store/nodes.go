@@ -18,6 +18,8 @@ type node struct {
 	// peers counts the other nodes, as of a second ago at most.
 	peers    atomic.Int64
 	listener atomic.Pointer[func(Signal)]
+	// cutOff is the result of its last try to say that it is alive.
+	cutOff atomic.Pointer[error]
 
 	mu      sync.Mutex
 	changed chan struct{} // closed and replaced when a duty may have come free
@@ -27,6 +29,7 @@ func newNode() *node {
 	host, _ := os.Hostname() // without one, commands take any node's address for a local one
 	n := &node{id: rand.Text()[:10], host: host, changed: make(chan struct{})}
 	n.url.Store("")
+	n.cutOff.Store(new(error))
 	return n
 }
 
@@ -100,6 +103,9 @@ func (s *Store) OnSignal(listener func(Signal)) { s.node.listener.Store(&listene
 
 // HasPeers reports whether other nodes are using the database.
 func (s *Store) HasPeers() bool { return s.node.peers.Load() > 0 }
+
+// CutOff says why this node cannot tell the others that it is alive, or returns nil.
+func (s *Store) CutOff() error { return *s.node.cutOff.Load() }
 
 // Announce records where this node serves its API, or with "" that it does not.
 func (s *Store) Announce(ctx context.Context, url string) error {
