@@ -98,18 +98,17 @@ func (s *Service) reload(ctx context.Context) error {
 			s.loaded = "to be tried again"
 		}
 	}
-	var trouble string
 	switch {
 	case err != nil:
-		trouble = "The config was changed and cannot be used, so the earlier one stays in force:\n" + s.source.Redact(err.Error())
+		s.trouble.Store(new("The config was changed and cannot be used, so the earlier one stays in force:\n" + s.source.Redact(err.Error())))
 		s.source.Log.Error("the changed config cannot be used, and the earlier one stays in force", "cause", err)
 	case next.Listen != s.first.Listen || next.Database != s.first.Database:
-		trouble = "The changes to listen and database take effect at the next start."
+		s.trouble.Store(new("The changes to listen and database take effect at the next start."))
 		s.source.Log.Warn("config reloaded, but for listen and database, which need a restart")
 	default:
+		s.trouble.Store(nil)
 		s.source.Log.Info("config reloaded", "agents", len(next.Agents), "channels", len(next.Channels))
 	}
-	s.trouble.Store(&trouble)
 	return err
 }
 
