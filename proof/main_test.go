@@ -2,7 +2,7 @@
 // in overload, and for speed. It needs Linux.
 //
 //	go test ./proof                    a short run under faults, and overload
-//	go test ./proof -v -run Faults -timeout 1h -messages 100000 -kills 200 -seed 7
+//	go test ./proof -v -run Faults -timeout 1h -messages 100000 -kills 200 -seed 7 -nodes 3
 //	go test ./proof -v -run Soak -timeout 1h -soak 20m
 //	go test ./proof -run - -bench . -timeout 1h -benchtime 3x
 package proof
