@@ -21,9 +21,9 @@ func IsBuiltin(name string) bool {
 }
 
 // builtinTools returns those that this turn can use.
-func (r *run) builtinTools() []tools.Tool {
+func (r *run) builtinTools(ctx context.Context) []tools.Tool {
 	offered := append(r.memoryTools(), r.turn.Builtins...)
-	if r.agent.hasKnowledge() {
+	if r.agent.hasKnowledge(ctx) {
 		offered = append(offered, tools.Tool{
 			Tool: model.Tool{
 				Name:        "search_knowledge",
@@ -45,7 +45,9 @@ func stringArgument(call tools.Call, name string) (value string, err error) {
 	return value, nil
 }
 
-func (a *Agent) hasKnowledge() bool { return a.Knowledge != nil && !a.Knowledge.Empty() }
+func (a *Agent) hasKnowledge(ctx context.Context) bool {
+	return a.Knowledge != nil && !a.Knowledge.Empty(ctx)
+}
 
 func (a *Agent) searchKnowledge(ctx context.Context, call tools.Call) (tools.Result, error) {
 	query, err := stringArgument(call, "query")

@@ -14,7 +14,7 @@ const maxTools = 128
 // offer fills r.tools with those that this turn can use, in a fixed order. A set
 // that cannot be reached is left out, and the turn goes on without it.
 func (r *run) offer(ctx context.Context) {
-	r.tools = r.builtinTools()
+	r.tools = r.builtinTools(ctx)
 	var seen []string
 	for _, set := range slices.Concat(r.prompt.tools, r.agent.Tools, r.turn.Tools) {
 		if slices.Contains(seen, set.Name) {

@@ -107,7 +107,7 @@ func (r *run) recall(ctx context.Context) (blocks []string, err error) {
 }
 
 func (r *run) lookUp(ctx context.Context) ([]string, error) {
-	if !r.agent.hasKnowledge() {
+	if !r.agent.hasKnowledge(ctx) {
 		return nil, nil
 	}
 	passages, err := r.agent.Knowledge.Search(ctx, r.question(), promptPassages)

@@ -116,12 +116,13 @@ func New(db *store.Store, o Options) *Base {
 	return b
 }
 
-// Empty reports whether the agent has no paths, bundled files or uploads. It
-// does no I/O, so it says false until Sync, Watch or Search has looked for
-// uploads: the first message after a restart must not go without them.
-func (b *Base) Empty() bool {
-	totals := b.totals.Load()
-	return len(b.options.Paths) == 0 && b.options.Bundled == nil && totals != nil && totals.Uploads == 0
+// Empty reports whether the agent has no paths, bundled files or uploads. It says
+// false if the uploads cannot be counted, so that no message goes without them.
+func (b *Base) Empty(ctx context.Context) bool {
+	if len(b.options.Paths) > 0 || b.options.Bundled != nil || (b.totals.Load() == nil && b.recount(ctx) != nil) {
+		return false
+	}
+	return b.totals.Load().Uploads == 0
 }
 
 // recount brings b.totals up to date.

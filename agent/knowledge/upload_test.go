@@ -18,17 +18,17 @@ func upload(t *testing.T, b *Base, name, text string) FileStatus {
 
 func TestUploadsAreKeptReplacedAndRemoved(t *testing.T) {
 	onBoth(t, func(t *testing.T, db *store.Store) {
-		b := synced(t, db, Options{Agent: "support"})
-		if !b.Empty() {
+		b := New(db, Options{Agent: "support"})
+		if !b.Empty(t.Context()) {
 			t.Error("not empty at first")
 		}
 		text := longText("first", 400) + "apples" // more than one chunk
-		if got, want := upload(t, b, "Price list.txt", text), (FileStatus{Name: "Price list.txt", Origin: FromUpload, State: Waiting, Size: int64(len(text))}); got != want || b.Empty() {
-			t.Errorf("got %+v, want %+v; empty: %v", got, want, b.Empty())
+		if got, want := upload(t, b, "Price list.txt", text), (FileStatus{Name: "Price list.txt", Origin: FromUpload, State: Waiting, Size: int64(len(text))}); got != want || b.Empty(t.Context()) {
+			t.Errorf("got %+v, want %+v; empty: %v", got, want, b.Empty(t.Context()))
 		}
 
 		b = New(db, Options{Agent: "support"})
-		if b.Empty() {
+		if b.Empty(t.Context()) {
 			t.Error("empty after a restart")
 		}
 		must(t, b.Sync(t.Context()))
@@ -43,7 +43,7 @@ func TestUploadsAreKeptReplacedAndRemoved(t *testing.T) {
 
 		must(t, b.Remove(t.Context(), "Price list.txt"))
 		wantSources(t, b, "bananas")
-		if !b.Empty() {
+		if !b.Empty(t.Context()) {
 			t.Error("not empty at last")
 		}
 	})

@@ -42,7 +42,7 @@ func (b *Base) followOthers(ctx context.Context) {
 			continue
 		}
 		if totals := *b.totals.Load(); totals != seen && (b.meaning == nil || b.meaning.load(ctx) == nil) {
-			if seen = totals; totals.Passages > 0 || b.Empty() {
+			if seen = totals; totals.Passages > 0 || b.Empty(ctx) {
 				b.markReady()
 			}
 			nudge(b.wake)
