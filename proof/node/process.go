@@ -33,10 +33,12 @@ type Process struct {
 	mu     sync.Mutex
 	log    []string
 	logged chan struct{} // closed and replaced at each line
-	killed bool
+
+	// killed and awaited say that the test has ended it, or has seen it end.
+	killed, awaited bool
 }
 
-// Start returns once cmd is serving. It is killed when the test ends.
+// Start returns once cmd is serving. It is killed when the test ends, and must not end unnoticed before.
 func Start(t testing.TB, cmd *exec.Cmd) *Process {
 	t.Helper()
 	p := Spawn(t, cmd)
@@ -64,6 +66,9 @@ func Spawn(t testing.TB, cmd *exec.Cmd) *Process {
 		close(p.gone)
 	}()
 	t.Cleanup(func() {
+		if p.Exited() && !p.killed && !p.awaited {
+			t.Errorf("process %d ended by itself: %v", p.PID, p.exit)
+		}
 		_ = cmd.Process.Kill() // it may have ended
 		<-p.gone
 		if log := p.Log(); t.Failed() && !p.killed {
@@ -165,6 +170,7 @@ func (p *Process) Stop() {
 // AwaitExit waits for it to end, which it must do without an error.
 func (p *Process) AwaitExit() {
 	p.t.Helper()
+	p.awaited = true
 	if <-p.gone; p.exit != nil {
 		p.t.Errorf("process %d ended with: %v", p.PID, p.exit)
 	}
