@@ -146,7 +146,7 @@ func TestFrozenNodeThatWakesCommitsNothingStale(t *testing.T) {
 		tg.Write(n, text)
 		a.model.Requests.Next(t)
 	}
-	a.server.Signal(syscall.SIGSTOP)
+	a.server.Freeze()
 	stopped := time.Now()
 	close(frozen)
 	for n := range questions {

@@ -50,7 +50,7 @@ func (r *trial) freezeLong() {
 
 func (r *trial) freeze(meanwhile func()) {
 	i := r.victim()
-	r.running[i].Signal(syscall.SIGSTOP)
+	r.running[i].Freeze()
 	meanwhile()
 	r.running[i].Signal(syscall.SIGCONT)
 	r.front.route(i, r.running[i].URL)
@@ -112,7 +112,7 @@ func mountDisk(t *testing.T, dir string) bool {
 // other time the node is then killed, which loses whatever it only meant to store.
 func (r *trial) fillDisk(dir string) {
 	var err error
-	r.running[0].Signal(syscall.SIGSTOP) // or it outgrows the new size first
+	r.running[0].Freeze() // or it outgrows the new size first
 	shrunk := eventually(func() bool {
 		var disk syscall.Statfs_t
 		must(r.t, syscall.Statfs(dir, &disk))

@@ -152,6 +152,16 @@ func (p *Process) Signal(signal syscall.Signal) {
 	}
 }
 
+// Freeze returns once all its threads have stopped, which may be well after the signal. SIGCONT wakes it.
+func (p *Process) Freeze() {
+	p.t.Helper()
+	p.Signal(syscall.SIGSTOP)
+	var status syscall.WaitStatus
+	if _, err := syscall.Wait4(p.PID, &status, syscall.WUNTRACED, nil); err != nil || !status.Stopped() {
+		p.t.Fatalf("process %d did not stop: %v", p.PID, err)
+	}
+}
+
 // Kill ends it as a crash does.
 func (p *Process) Kill() {
 	p.t.Helper()
