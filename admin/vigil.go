@@ -96,9 +96,7 @@ func (s *Service) raiseAlerts(ctx context.Context) (err error) {
 	if now.Sub(v.looked) > time.Minute {
 		backlog, _ := s.Store.Read(ctx).Backlog() // without the database, no alert can go out either
 		v.looked = now
-		late := map[string]string{}
-		lateAlerts(late, backlog, now.Sub(v.since), now)
-		for topic, text := range late {
+		for topic, text := range lateAlerts(backlog, now.Sub(v.since), now) {
 			s.source.Log.Warn("work is late", "what", text) // the other alerts are logged where they arise
 			alerts[topic] = text
 		}
@@ -121,10 +119,12 @@ func (v *vigil) downAlerts(alerts map[string]string, channels []gateway.Health, 
 	}
 }
 
-func lateAlerts(alerts map[string]string, b store.Backlog, running time.Duration, now time.Time) {
+func lateAlerts(b store.Backlog, running time.Duration, now time.Time) map[string]string {
+	alerts := map[string]string{}
 	for what, q := range map[string]store.Queue{"messages wait for an answer": b.Inbox, "replies wait to be sent": b.Outbox} {
 		if min(q.Age(now), running) > lateAfter {
 			alerts[what] = fmt.Sprintf("%d %s, the oldest for %v.", q.Waiting, what, q.Age(now).Round(time.Minute))
 		}
 	}
+	return alerts
 }

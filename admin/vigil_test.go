@@ -23,8 +23,8 @@ func TestOnlyAQueueThatStandsStillIsStuck(t *testing.T) {
 		"standing still":  {oldest: long, progress: long, started: long, stuck: true, late: true},
 		"never moved":     {oldest: long, started: long, stuck: true, late: true},
 	} {
-		backlog, alerts := store.Backlog{Inbox: store.Queue{Oldest: c.oldest}, Progress: c.progress}, map[string]string{}
-		lateAlerts(alerts, backlog, now.Sub(c.started), now)
+		backlog := store.Backlog{Inbox: store.Queue{Oldest: c.oldest}, Progress: c.progress}
+		alerts := lateAlerts(backlog, now.Sub(c.started), now)
 		if err := stuck(backlog, c.started, now); (err != nil) != c.stuck || (len(alerts) > 0) != c.late {
 			t.Errorf("%s: got %v and %v", name, err, alerts)
 		}

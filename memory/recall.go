@@ -119,11 +119,12 @@ func search(r store.Reader, owners []chat.ID, text string) (found []store.Memory
 		ref
 		score float64
 	}
+	bestFirst := func(a, b match) int { return cmp.Or(cmp.Compare(b.score, a.score), b.created.Compare(a.created)) }
 	best := make([]match, 0, len(scores))
 	for id, score := range scores {
 		best = append(best, match{id, score})
 	}
-	slices.SortFunc(best, func(a, b match) int { return cmp.Or(cmp.Compare(b.score, a.score), b.created.Compare(a.created)) })
+	slices.SortFunc(best, bestFirst)
 	wanted := map[chat.ID][]time.Time{}
 	for _, m := range best[:min(len(best), maxRelevant)] {
 		wanted[m.owner] = append(wanted[m.owner], m.created)
@@ -135,8 +136,10 @@ func search(r store.Reader, owners []chat.ID, text string) (found []store.Memory
 		}
 		found = append(found, memories...)
 	}
-	slices.SortFunc(found, func(a, b store.Memory) int {
-		return cmp.Or(cmp.Compare(scores[ref{b.Owner, b.Created}], scores[ref{a.Owner, a.Created}]), newestFirst(a, b))
-	})
+	matchOf := func(m store.Memory) match {
+		id := ref{m.Owner, m.Created}
+		return match{id, scores[id]}
+	}
+	slices.SortFunc(found, func(a, b store.Memory) int { return bestFirst(matchOf(a), matchOf(b)) })
 	return found, nil
 }

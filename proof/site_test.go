@@ -118,8 +118,8 @@ func (s *site) start() *site {
 	}
 	for _, w := range s.open {
 		connected := func(p *node.Process) bool {
-			return slices.ContainsFunc(p.Log(), func(line string) bool {
-				return strings.Contains(line, "channel connected") && slices.Contains(strings.Fields(line), "channel="+w.channel)
+			return slices.ContainsFunc(p.Logged("channel connected"), func(line string) bool {
+				return slices.Contains(strings.Fields(line), "channel="+w.channel)
 			})
 		}
 		if w.provider != nil && !eventually(func() bool { return slices.ContainsFunc(s.running, connected) }) {
